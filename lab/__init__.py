@@ -1,0 +1,1 @@
+"""What stands on the five top-level files: grading, experiments, reports and user stories."""

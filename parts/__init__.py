@@ -1,0 +1,1 @@
+"""What the five top-level files stand on. Nothing in here imports them."""

@@ -1,0 +1,13 @@
+"""The largest inputs that are accepted, each set well above real use. See docs/limits.md."""
+
+MB = 1024 * 1024
+
+TASK_FILE = 1 * MB  # a .py task, or a description
+BENCHMARK_FILE = 256 * MB  # HumanEval or MBPP, once unpacked
+JSON_LINE = 32 * MB  # one line of a samples, benchmark or transcript file
+SOURCE_FILE = 16 * MB  # a file to measure or revise
+TRANSCRIPT = 256 * MB
+RESULT_FILE = 64 * MB
+BACKLOG_FILE = 16 * MB
+STORIES = 20_000
+ENV_FILE = 1 * MB

@@ -1,0 +1,84 @@
+"""Command-line options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable
+
+ROLES = ("architect", "engineer", "tester")
+
+
+def number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    """An argparse type that takes a number from `low` to `high`."""
+
+    def parse(text: str) -> float:
+        try:
+            if low <= kind(text) <= high:
+                return kind(text)
+        except ValueError:
+            pass
+        what = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(f"{text!r} is not {what} from {low:,} to {high:,}")
+
+    return parse
+
+
+def add_endpoint(parser: argparse.ArgumentParser, many: bool = False) -> None:
+    """Which model to call. With `many`, --model may repeat and gives a list."""
+    add = parser.add_argument_group("model").add_argument
+    add("--model", action="append" if many else "store", metavar="NAME",
+        help="ollama/NAME or a bare name, openai/NAME, openrouter/NAME (default: the local Ollama's best)")
+    add("--base-url", metavar="URL", help="any OpenAI-compatible server; the model's name is passed as given")
+
+
+def add_solving(parser: argparse.ArgumentParser, many: bool = False) -> None:
+    """How the model is asked: what `main.settings_from` reads. With `many`, --strategy gives a list."""
+    add = parser.add_argument_group("solving").add_argument
+    add("--strategy", action="append" if many else "store", metavar="NAME",
+        help="team (default), direct, examples, cot, repair or sample")
+    add("--budget", type=number(int, 1, 1000), metavar="N", help="most model calls for one task")
+    add("--temperature", type=number(float, 0, 2), metavar="T", help="for every call (default: set by role)")
+    add("--max-tokens", type=number(int, 1, 1_000_000), metavar="N", help="for every call (default: set by role)")
+    add_seed(parser)
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=number(int, 0, 2**31 - 1), metavar="N", help="makes sampling repeatable")
+
+
+def add_sandbox(parser: argparse.ArgumentParser) -> None:
+    """How candidates run: the arguments of `sandbox.Sandbox`."""
+    add = parser.add_argument_group("sandbox").add_argument
+    add("--isolation", choices=("auto", "kernel", "portable", "container"), default="auto",
+        help="how code is confined (default: the strongest that needs no set-up)")
+    add("--timeout", type=number(float, 0.01, 86_400), default=10.0, metavar="S",
+        help="CPU seconds for one candidate (default: 10)")
+    add("--packages", type=lambda text: tuple(text.replace(",", " ").split()), default=(), metavar="A,B",
+        help="installed packages that the code may import (default: the standard library only)")
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=number(int, 1, 1024), metavar="N", help="workers at once")
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="PATH", help="where results go (default: a new folder under runs/)")
+
+
+def add_shard(parser: argparse.ArgumentParser) -> None:
+    """--shard I/N as (I, N), where I counts from 1. Shard I takes every Nth item from the Ith."""
+
+    def parse(text: str) -> tuple[int, int]:
+        index, _, total = text.partition("/")
+        if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
+            raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/8")
+        return int(index), int(total)
+
+    parser.add_argument("--shard", type=parse, default=(1, 1), metavar="I/N",
+                        help="do only part I of N, counting from 1; `report` merges the parts")
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
