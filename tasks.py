@@ -1,0 +1,228 @@
+"""What a task is, and the built-in ones.
+
+A task has two halves. The `Brief` is everything that the agents may see. The hidden checks stay in
+the `Task` around it, and only the final verdict reads them. The agents are handed the brief, which
+has no way back to its task, so no prompt can leak a check that it never held.
+
+A check is a piece of Python that raises if the code is wrong, usually one `assert`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from parts import benchmarks, files, limits, prose, taskfile
+from parts.errors import InputError
+
+
+class Brief(NamedTuple):
+    """The shown half of a task."""
+
+    name: str
+    description: str
+    stub: str = ""  # imports, helpers, and the signature with its docstring
+    names: tuple[str, ...] = ()  # what the code must define; nothing, for a whole program
+    examples: tuple[str, ...] = ()  # checks that the agents may read and run
+    setup: str = ""  # the code that those examples need
+    previous: str = ""  # code to revise, when requirements have changed
+
+
+class Task(NamedTuple):
+    """A brief, and the checks that decide whether code solves it."""
+
+    brief: Brief
+    hidden: tuple[str, ...] = ()
+    setup: str = ""  # the code that the deciding checks need, which may give answers away
+    shown: tuple[str, ...] = ()  # examples that count too; those read out of prose never do
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return self.shown + self.hidden
+
+
+# Each is the text of a task file: the stub and its doctest examples are shown, the asserts are hidden.
+BUILT_IN = {
+    "slugify": '''
+def slugify(title: str) -> str:
+    """Turn a title into a slug.
+
+    Make it lower case, drop every character that is not a letter, a digit, a space or a hyphen,
+    and join the words with one hyphen.
+
+    >>> slugify("Hello, World!")
+    'hello-world'
+    >>> slugify("Data Science 101")
+    'data-science-101'
+    """
+
+assert slugify("  Many   spaces  ") == "many-spaces"
+assert slugify("C'est la vie") == "cest-la-vie"
+assert slugify("already-a-slug") == "already-a-slug"
+''',
+    "parse_duration": '''
+def parse_duration(text: str) -> int:
+    """Return the number of seconds in a text made of h, m and s parts.
+
+    Raise ValueError for any other text.
+
+    >>> parse_duration("1h30m")
+    5400
+    >>> parse_duration("45s")
+    45
+    """
+
+assert parse_duration("1h2m3s") == 3723
+assert parse_duration("2h") == 7200
+assert raises(ValueError, parse_duration, "abc")
+''',
+    "merge_intervals": '''
+def merge_intervals(intervals: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Merge the intervals that overlap or touch, and return a sorted list of tuples.
+
+    >>> merge_intervals([(1, 3), (2, 6), (8, 10)])
+    [(1, 6), (8, 10)]
+    """
+
+assert merge_intervals([(1, 2), (2, 3)]) == [(1, 3)]
+assert merge_intervals([]) == []
+assert merge_intervals([(5, 7), (1, 2)]) == [(1, 2), (5, 7)]
+''',
+    "roman_to_int": '''
+def roman_to_int(numeral: str) -> int:
+    """Return the value of a Roman numeral.
+
+    >>> roman_to_int("XIV")
+    14
+    """
+
+assert roman_to_int("MCMXCIV") == 1994
+assert roman_to_int("IX") == 9
+assert roman_to_int("LVIII") == 58
+''',
+    "top_words": '''
+def top_words(text: str, n: int) -> list[tuple[str, int]]:
+    """Return the n commonest words of the text, in lower case, each with its count.
+
+    Words with the same count come in alphabetical order.
+
+    >>> top_words("a b b c c c", 2)
+    [('c', 3), ('b', 2)]
+    """
+
+assert top_words("x y z y z", 3) == [("y", 2), ("z", 2), ("x", 1)]
+assert top_words("", 2) == []
+assert top_words("A a b", 1) == [("a", 2)]
+''',
+    "is_valid_isbn10": '''
+def is_valid_isbn10(code: str) -> bool:
+    """Return whether the code is a valid ISBN-10, as a real bool.
+
+    Hyphens are ignored, and a final X stands for 10.
+
+    >>> is_valid_isbn10("0306406152")
+    True
+    >>> is_valid_isbn10("0306406153")
+    False
+    """
+
+assert is_valid_isbn10("0-306-40615-2") is True
+assert is_valid_isbn10("080442957X") is True
+assert is_valid_isbn10("12345") is False
+''',
+    "calculator": r'''
+r"""A command-line calculator that reads one expression a line and prints its value, until the input ends.
+
+It has + - * / with the usual precedence, left to right among equals, and parentheses. Unary minus
+binds tighter and may repeat, so --3 is 3. The command help prints how to use it, and the arrow keys
+recall earlier lines. Division by zero and malformed input print a message, and the loop goes on.
+
+>>> "14" in run("2 + 3 * 4\n")
+True
+"""
+import re
+from collections import Counter
+
+def added(lines, pattern):
+    """What the program prints for these lines, beyond its greeting and prompts."""
+    return Counter(re.findall(pattern, run(lines))) - Counter(re.findall(pattern, run("0\n")))
+
+def prints(lines, value):
+    return value in map(float, added(lines, r"-?\d+(?:\.\d+)?"))
+
+def explains(lines):
+    return bool(added(lines, r"[A-Za-z]+"))
+
+assert prints("100 - 8 * 4 + 9\n", 77)
+assert prints("90 - 20 - 3\n", 67) and prints("720 / 6 / 5\n", 24)
+assert prints("7 / 2\n", 3.5)
+assert prints("(20 + 3) * (2 * (7 - 5))\n", 92)
+assert prints("--37\n", 37) and prints("6 * -7\n", -42) and prints("-50 + 9\n", -41)
+assert explains("help\n") and prints("help\n600 + 13\n", 613)
+assert explains("1 / 0\n") and prints("1 / 0\n600 + 13\n", 613)
+assert explains("2 +\n") and prints("2 +\n(1 + 2\nwhat\n600 + 13\n", 613)
+''',
+}
+
+BENCHMARK = re.compile(r"(?P<path>.+?\.(?:jsonl|jsonl\.gz|json))(?::(?P<task_id>.+))?", re.IGNORECASE)
+
+
+def load(spec: str, examples: str | None = None) -> list[Task]:
+    """The tasks that `spec` names: a built-in one, "all" of those, a file, or "FILE:ID" for one of a set.
+
+    `examples` is a file of examples to show in place of the tasks' own.
+    """
+    found = _find(spec)
+    if examples is None:
+        return found
+    given = benchmarks.read_examples(examples)
+    return [_showing(task, given.get(task.brief.name, task.brief.examples)) for task in found]
+
+
+def from_source(source: str, name: str, label: str = "") -> Task:
+    """The task in the text of a task file, which is parsed and never run. Errors name `label`.
+
+    >>> task = from_source('def double(x):\\n    "Twice x."\\nassert double(2) == 4', "double")
+    >>> task.brief.names, task.brief.description, task.hidden
+    (('double',), 'Twice x.', ('assert double(2) == 4',))
+    """
+    return _task(taskfile.split(source, name, label or name))
+
+
+def from_description(text: str, name: str = "description") -> Task:
+    """A task with no hidden checks, so its result can only ever be unverified."""
+    if not text.strip():
+        raise InputError(f"{name}: the description is empty; say what the code should do")
+    names = prose.function_names(text)
+    return Task(Brief(name, text.strip(), names=names, examples=prose.examples(text, names)))
+
+
+def _find(spec: str) -> list[Task]:
+    if spec == "all":
+        return [from_source(source, name) for name, source in BUILT_IN.items()]
+    if spec in BUILT_IN:
+        return [from_source(BUILT_IN[spec], spec)]
+    name, extension = os.path.splitext(os.path.basename(spec))
+    if extension.lower() == ".py":
+        source = files.read_text(spec, limits.TASK_FILE)
+        taskfile.check_names(source, spec)
+        return [from_source(source, name, spec)]
+    if extension.lower() in (".txt", ".md"):
+        return [from_description(files.read_text(spec, limits.TASK_FILE), name)]
+    benchmark = BENCHMARK.fullmatch(spec)
+    if benchmark:
+        return [_task(sections) for sections in benchmarks.read(benchmark["path"], benchmark["task_id"])]
+    raise InputError(f"unknown task {spec!r}; choose from {', '.join(BUILT_IN)}, "
+                     "or give a .py, .txt, .md, .jsonl, .jsonl.gz or .json file")
+
+
+def _task(found: taskfile.Sections) -> Task:
+    """Draw the line between what the agents see and what they do not."""
+    examples = found.shown or prose.examples(found.description, found.names)
+    brief = Brief(found.name, found.description, found.stub, found.names, examples, found.shown_setup)
+    return Task(brief, found.hidden, found.setup, found.shown)
+
+
+def _showing(task: Task, examples: tuple[str, ...]) -> Task:
+    return task._replace(brief=task.brief._replace(examples=examples))

@@ -1,0 +1,33 @@
+"""Runs the real command line, as a user would, away from this machine's models and keys."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SETTINGS = ("OLLAMA_", "OPENAI_", "OPENROUTER_", "THREEHATS_", "NO_COLOR")
+
+
+def environment(**extra):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
+    return {**kept, **extra}
+
+
+def command(*args):
+    return [sys.executable, str(ROOT / "main.py"), *map(str, args)]
+
+
+def cli(*args, cwd=None, env=None, stdin=""):
+    """Run main.py in `cwd`, or in a folder that is removed afterwards."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return subprocess.run(command(*args), cwd=cwd or scratch, env=environment(**(env or {})), input=stdin,
+                              capture_output=True, encoding="utf-8", timeout=300, check=False)
+
+
+def folder(test):
+    """A new folder that is removed when `test` ends."""
+    scratch = tempfile.TemporaryDirectory()
+    test.addCleanup(scratch.cleanup)
+    return Path(scratch.name)
