@@ -1,0 +1,129 @@
+"""A live model. It learns what its server refuses and whether the model reasons, and remembers both."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from parts.chat import Reply, Request
+from parts.endpoint import faults, protocols, transport
+from parts.endpoint.address import Address
+from parts.endpoint.faults import Fault
+from parts.endpoint.stream import Stream
+
+OPTIONAL = ("temperature", "seed", "logprobs", "top_logprobs", "stream_options", "truncate", "shift")
+CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+THINKING_ROOM = 8192
+SMALLEST_CONTEXT, LARGEST_CONTEXT = 4096, 131_072
+
+
+def is_cloud(model: str) -> bool:
+    """Whether Ollama forwards this model's requests off the machine."""
+    return model.lower().endswith((":cloud", "-cloud"))
+
+
+class LiveModel:
+    """The model called `model` at `address`. `notify` is told, in one line, of anything done unasked."""
+
+    source = "live"
+
+    def __init__(self, address: Address, model: str, name: str, notify: Callable[[str], None]) -> None:
+        self.address, self.model, self.name, self.notify = address, model, name, notify
+        self.local = address.loopback and not is_cloud(model)
+        self._lock = threading.Lock()
+        self._refused: set[str] = set()
+        # Ollama's /v1 ignores the newer name without a word, so that is tried first only where it is needed.
+        self._cap_fields = CAP_FIELDS[::-1] if address.host.endswith((".openai.com", ".azure.com")) else CAP_FIELDS
+        self._context = SMALLEST_CONTEXT
+        self._thinks = False
+        self._hidden_opener: bool | None = None
+
+    def ask(self, request: Request, on_text: Callable[[str], None] | None = None,
+            enough: Callable[[str], bool] | None = None) -> Reply:
+        started, deadline = time.monotonic(), transport.Deadline()
+        roomy = request._replace(max_tokens=request.max_tokens + THINKING_ROOM)
+        has_room = self._thinks and not request.firm_cap
+        reply = self._adapting(roomy if has_room else request, deadline, on_text, enough)
+        if reply.cut and self._thinks and request.firm_cap:
+            self.notify(f"{self.name} ran out of tokens, since its reasoning counts too; raise --max-tokens")
+        elif reply.cut and self._thinks and not has_room:
+            self.notify(f"{self.name} reasons before it answers; allowing {THINKING_ROOM:,} more tokens for that")
+            first, reply = reply, self._adapting(roomy, deadline, on_text, enough)
+            reply = reply._replace(prompt_tokens=first.prompt_tokens + reply.prompt_tokens,
+                                   completion_tokens=first.completion_tokens + reply.completion_tokens)
+        return reply._replace(seconds=time.monotonic() - started)
+
+    def _adapting(self, request: Request, deadline: transport.Deadline, on_text: Callable[[str], None] | None,
+                  enough: Callable[[str], bool] | None) -> Reply:
+        """Send the request, changing it for as long as the server's complaints say how."""
+        body: dict[str, Any] = {}
+        met: set[str] = set()
+
+        def attempt() -> Reply:
+            nonlocal body
+            body = self._body(request)
+            return self._once(body, request, deadline, Stream(self.address, on_text, enough, self._hidden_opener))
+
+        while True:
+            try:
+                return transport.retrying(attempt, deadline, self.notify)
+            except Fault as fault:
+                again = fault.kind in met
+                met.add(fault.kind)
+                if fault.kind == "repeating" and again:  # Twice is the model's own failure, not the server's.
+                    return Reply("", cut=True, estimated=True)
+                if fault.kind == "repeating":
+                    request = request._replace(seed=request.seed + 2**30)
+                elif fault.kind == "too long" and self.address.native and not again:
+                    self._widen(2 * body["options"]["num_ctx"])
+                elif fault.kind != "refused" or not self._drop_refused(fault, body):
+                    raise
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        if self.address.native:
+            prompt_size = len((request.system + request.prompt).encode(errors="replace")) // 3
+            self._widen(prompt_size + min(request.max_tokens, 2 * THINKING_ROOM))
+            body = protocols.ollama_body(self.model, request, self._context)
+        else:
+            cap_field = self._cap_fields[self._cap_fields[0] in self._refused]
+            body = protocols.openai_body(self.model, request, cap_field)
+        return {field: value for field, value in body.items() if field not in self._refused}
+
+    def _widen(self, tokens: int) -> None:
+        """Ollama reloads the model whenever its context changes, so that grows in big steps and never shrinks."""
+        with self._lock:
+            while self._context < min(tokens, LARGEST_CONTEXT):
+                self._context *= 2
+
+    def _once(self, body: dict[str, Any], request: Request, deadline: transport.Deadline, stream: Stream) -> Reply:
+        path = "/api/chat" if self.address.native else "/chat/completions"
+        with closing(transport.exchange(self.address, path, body, deadline)) as values:
+            stream.read(values)
+        reply = stream.reply(request)
+        # Ollama's /v1 and its older versions truncate without saying so. No tokenizer has fewer tokens than words.
+        words = len(request.prompt.split())
+        if not reply.estimated and 1000 <= reply.prompt_tokens < words:
+            raise faults.too_long(self.address, f"it read only {reply.prompt_tokens:,} tokens of {words:,} words")
+        if stream.thought or reply.reasoning or (reply.cut and not stream.size):
+            self._thinks = True
+        if not self._hidden_opener and (stream.hid_opener or not (reply.cut or stream.stopped_early)):
+            self._hidden_opener = stream.hid_opener
+        return reply
+
+    def _drop_refused(self, fault: Fault, body: dict[str, Any]) -> bool:
+        """Leave out, from now on, the optional fields that the fault names. False if it names none."""
+        optional = {*OPTIONAL, self._cap_fields[0]}.intersection(body)
+        words = set(re.findall(r"\w+", fault.said.lower().replace("include_usage", "stream_options")))
+        named = optional & ({fault.param.partition(".")[0]} if fault.param else words)
+        if "logprobs" in named:
+            named.add("top_logprobs")
+        with self._lock:
+            news, self._refused = named - self._refused, self._refused | named
+        # The others change neither the sampling nor what is measured.
+        if worth_saying := sorted(news & {"temperature", "seed", "logprobs"}):
+            self.notify(f"{self.name} does not take {' or '.join(worth_saying)}; going on without")
+        return bool(named)

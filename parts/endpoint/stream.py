@@ -1,0 +1,156 @@
+"""Gathers a stream of events into one reply, and decides whether that reply can be believed.
+
+A reply counts only when the server says that it ended, or when we chose to stop reading. A stream
+that merely stops is a fault, however complete its text looks.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from parts import limits
+from parts.chat import THINK_OPENS, Reply, Request, split_reasoning
+from parts.endpoint import faults, protocols
+from parts.endpoint.address import Address
+from parts.endpoint.faults import Fault
+
+REPLY_CHARACTERS = 1 * limits.MB
+EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
+REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
+SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
+MUSING = re.compile(r"(?i)\s*(okay|ok|alright|hmm+|so|wait|first|maybe|draft|let me|let's|we need|i need|i think|"
+                    r"i should|thinking|the user)\b")
+
+
+def estimate_tokens(text: str) -> int:
+    """About what a tokenizer would count: words, digits, marks and line breaks.
+
+    >>> estimate_tokens("def add(a, b): return a + b")
+    12
+    """
+    return len(re.findall(r"[A-Za-z]{1,10}|\n *|\S", text))
+
+
+class Stream:
+    """One attempt at a reply. `hidden_opener` says whether this model reasons with no opening tag, if we know."""
+
+    def __init__(self, address: Address, on_text: Callable[[str], None] | None,
+                 enough: Callable[[str], bool] | None, hidden_opener: bool | None) -> None:
+        self.address, self.on_text, self.enough, self.hidden_opener = address, on_text, enough, hidden_opener
+        self.secret = address.key if len(address.key) >= SHORTEST_SECRET else ""
+        self.texts: list[str] = []
+        self.thoughts: list[str] = []
+        self.tokens: list[tuple[str, float]] = []
+        self.recent: deque[str] = deque(maxlen=REPEATS)
+        self.usage: tuple[int, int] | None = None
+        self.finish = self.unshown = ""
+        self.size = 0
+        self.thought = self.satisfied = self.stopped_early = False
+
+    def read(self, values: Iterable[Any]) -> None:
+        for value in values:
+            if value == "[DONE]":
+                self.finish = self.finish or ("stop" if self.size else "")
+                break
+            event = self._event(value)
+            # Waiting for one more word costs a token, and keeps the server's counts if the reply ends here.
+            if self.satisfied and event.text.strip() and not event.finish:
+                self.finish, self.stopped_early = "stop", True
+                break
+            self._add(event)
+            if event.finish and self.address.native:
+                break
+        self._show("", last=True)
+        self._check_ending()
+
+    def _event(self, value: Any) -> protocols.Event:
+        try:
+            return (protocols.ollama_event if self.address.native else protocols.openai_event)(value)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise faults.not_protocol(self.address, json.dumps(value)) from None
+
+    def _add(self, event: protocols.Event) -> None:
+        self.size += len(event.text) + len(event.reasoning)
+        if max(self.size, len(self.tokens)) > REPLY_CHARACTERS:
+            raise faults.too_large(self.address)
+        self.finish, self.usage = event.finish or self.finish, event.usage or self.usage
+        self.thought = self.thought or event.thought or bool(event.reasoning)
+        if event.text or not event.reasoning:
+            self.tokens += event.tokens
+        if event.reasoning:
+            self.thoughts.append(event.reasoning)
+        if event.text:
+            self.texts.append(event.text)
+        if event.text or event.reasoning:
+            self.recent.append((event.text or event.reasoning).strip())
+            self._show(event.reasoning + event.text)
+        if self.enough and not self.satisfied and re.search("[\n`~]", event.text):
+            answer = self._settled_answer()
+            # A chunk may run past the line end that matters.
+            self.satisfied = bool(answer) and (self.enough(answer) or self.enough(answer.rpartition("\n")[0]))
+
+    def _settled_answer(self) -> str:
+        """The answer so far, or "" while it might still turn out to be reasoning."""
+        if self.size > EARLY_STOP_CHARACTERS:
+            return ""
+        text = "".join(self.texts)
+        answer = split_reasoning(text, whole=False)[1]
+        if answer != text or self.thoughts or self.hidden_opener is False:
+            return answer
+        preamble = text.partition("```")[0]
+        return "" if self.hidden_opener or MUSING.match(text) or len(preamble) > 400 else answer
+
+    def _show(self, text: str, last: bool = False) -> None:
+        """Pass text on, but hold back an ending that could be the start of the key."""
+        text = self._hidden(self.unshown + text)
+        held = 0 if last else next((size for size in range(min(len(self.secret), len(text)), 0, -1)
+                                    if text.endswith(self.secret[:size])), 0)
+        text, self.unshown = text[:len(text) - held], text[len(text) - held:]
+        if text and self.on_text:
+            self.on_text(text)
+
+    def _hidden(self, text: str) -> str:
+        return text.replace(self.secret, faults.HIDDEN) if self.secret else text
+
+    def _check_ending(self) -> None:
+        url = self.address.url
+        if not self.finish and len(self.recent) == REPEATS and len(set(self.recent)) == 1:
+            raise Fault(f"{url} stopped the model for repeating itself; try another model", "repeating")
+        if not self.finish and not self.size:
+            raise Fault(f"{url} sent no reply; see the server's log, since the prompt may not fit the model's "
+                        "context", "passing")
+        if self.finish in ("", "error", "abort", "load", "unload"):
+            raise faults.broke_off(self.address, f"it ended with {self.finish or 'no end marker'}")
+        if self.finish == "content_filter":
+            raise Fault(f"the content filter at {url} withheld the reply; reword the task", "final")
+
+    @property
+    def hid_opener(self) -> bool:
+        """Whether the reply closed a reasoning tag that it never opened."""
+        text = "".join(self.texts)
+        return not THINK_OPENS.match(text) and split_reasoning(text)[1] != text
+
+    def reply(self, request: Request) -> Reply:
+        text, cut = self._hidden("".join(self.texts)), self.finish == "length"
+        reasoning, answer = split_reasoning(text, whole=not cut)
+        if cut and self.hidden_opener and answer == text:
+            reasoning, answer = text, ""
+        reasoning = self._hidden("".join(self.thoughts)) + reasoning
+        counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens("".join(self.thoughts))
+        usage = self.usage or (estimate_tokens(f"{request.system}\n{request.prompt}"), counted + self.stopped_early)
+        return Reply(answer, *usage, cut, self._answer_tokens(answer != text), 0, reasoning, self.usage is None)
+
+    def _answer_tokens(self, after_reasoning: bool) -> list[tuple[str, float]]:
+        """The answer's log-probabilities. All zeros means a server that does not really have them."""
+        joined = "".join(token for token, _ in self.tokens)
+        if self._hidden(joined) != joined or not any(logprob for _, logprob in self.tokens):
+            return []
+        start, size = 0, len(joined) - len(split_reasoning(joined, whole=False)[1]) if after_reasoning else 0
+        while start < len(self.tokens) and size >= len(self.tokens[start][0]) > 0:
+            size -= len(self.tokens[start][0])
+            start += 1
+        return self.tokens[start:]

@@ -1,0 +1,89 @@
+"""Splits a reply into its fenced blocks and the loose text around them.
+
+Models bend Markdown: they indent fences, forget one, glue one to the code, or put one inside a
+docstring. So this reads fences the way they were meant, not the way CommonMark would.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from typing import NamedTuple
+
+TRIPLE_QUOTED = r'"""(?s:.*?)"""' + r"|'''(?s:.*?)'''"
+FENCE = r"(?P<fence>(?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?P<info>[^`\n]*)"
+OPENER = re.compile(FENCE + r"(?P<shut>`*)")
+STRING_OR_FENCE = re.compile(TRIPLE_QUOTED + r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*(?<!`)$|""" + FENCE, re.M)
+LANGUAGE = re.compile(r"""[\w+#.{}/:-]*(?: +[\w.]+(?:=\S+)?)?\s*""")
+GLUED_CODE = re.compile(r"(?:python3? +)?((?:def|class|import|from) .*)")
+PYTHON = re.compile(r"(?i)[{.]*i?py|\S*\.py\b")
+
+
+class Piece(NamedTuple):
+    text: str
+    fenced: bool = False
+    language: str = ""
+    closed: bool = False
+
+    @property
+    def is_python(self) -> bool:
+        """Whether its fence says so."""
+        return bool(PYTHON.match(self.language))
+
+
+def split(reply: str) -> list[Piece]:
+    r"""The pieces of `reply`, in order, without the empty ones.
+
+    >>> [(piece.text, piece.language) for piece in split("Try:\n```py\nx = 1```\nDone.")]
+    [('Try:', ''), ('x = 1', 'py'), ('Done.', '')]
+    """
+    reply = re.sub(r"\r\n?", "\n", reply)
+    pieces, loose = [], 0
+    position = 0
+    while opener := OPENER.search(reply, position):
+        position = opener.end()
+        glued = GLUED_CODE.match(opener["info"])
+        if not glued and not _opens(reply, opener):
+            continue
+        pieces.append(Piece(reply[loose:opener.start()]))
+        start = opener.start("info") + glued.start(1) if glued else opener.end()
+        end, position, closed = _end(reply, start, opener["fence"])
+        language = "python" if glued else opener["info"].strip()
+        pieces.append(Piece(_unindented(reply[start:end]), True, language, closed))
+        loose = position
+    pieces.append(Piece(reply[loose:]))
+    return [piece._replace(text=piece.text.strip("\n").rstrip()) for piece in pieces if piece.text.strip()]
+
+
+def _opens(reply: str, fence: re.Match[str]) -> bool:
+    """Whether this starts a block. A file name between two fences does not, nor does a fence in a sentence."""
+    if fence["shut"]:
+        return False
+    if _starts_line(reply, fence.start()):
+        return True
+    return fence["fence"][0] == "`" and bool(LANGUAGE.fullmatch(fence["info"]))
+
+
+def _starts_line(reply: str, position: int) -> bool:
+    return not reply[max(position - 80, 0):position].rpartition("\n")[2].strip()
+
+
+def _end(reply: str, start: int, fence: str) -> tuple[int, int, bool]:
+    """Where the block at `start` ends, where reading resumes, and whether it was closed."""
+    for found in STRING_OR_FENCE.finditer(reply, start):
+        if not found["fence"]:
+            # A string that runs from one block's end into the next block was never closed.
+            if found[0].count("\n```") == 2 and re.search(r"\n```\n(?s:.*)\n```py", found[0]):
+                stop = reply.index("\n```", found.start())
+                return stop, stop + 4, True
+        elif found["fence"][0] == fence[0]:
+            if PYTHON.match(found["info"]):
+                return found.start(), found.start(), False
+            if not found["info"].strip() or _starts_line(reply, found.start()):
+                return found.start(), found.end("fence"), True
+    return len(reply), len(reply), False
+
+
+def _unindented(text: str) -> str:
+    """A block without the indentation of the list that it sits in."""
+    return textwrap.dedent(text) if text.lstrip("\n")[:1].isspace() else text
