@@ -13,7 +13,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parts import fences, statements
+from parts import fences, statements, syntax
 from parts.chat import split_reasoning
 from parts.statements import Statement
 
@@ -46,11 +46,11 @@ def code(reply: str, names: Sequence[str] = (), stub: str = "") -> str:
     <BLANKLINE>
     def f(x): return pi * x
     """
-    pieces = fences.split(split_reasoning(reply)[1])[:MOST_PIECES]
+    pieces = _pieces(split_reasoning(reply)[1])
     candidates = _candidates(pieces, names)
     if not names:
         return _program(candidates)
-    given = _parsed(stub)
+    given = statements.parsed(stub)
     best = _best(candidates, names)
     if best is None or not _implemented(best, names):
         best = _completed(pieces, given, names) or best
@@ -66,18 +66,25 @@ def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
     last_line = text.rstrip().rpartition("\n")[2]
     if not (last_line.endswith(("```", "~~~")) or (names and DEMO_LINE.match(last_line))):
         return False
-    pieces = fences.split(text)[:MOST_PIECES]
-    candidates = _candidates(pieces, names)
+    candidates = _candidates(_pieces(text), names)
     if not names:
         return any(each.piece.closed and _has_entry(each) and not statements.missing(each.parsed)
                    for each in candidates)
     best = _best(candidates, names)
     if best is None or not best.parsed or not _implemented(best, names):
         return False
-    whole = _assembled(best, candidates, names, _parsed(stub))
-    called = {ast.unparse(node.func) for each in whole for node in ast.walk(each.node) if isinstance(node, ast.Call)}
-    # A helper that is called but not yet defined may be in the next block.
-    return statements.bound(whole).issuperset(names) and not statements.missing(whole) & called
+    whole = _assembled(best, candidates, names, statements.parsed(stub))
+    called = {getattr(node.func, "id", "") for each in whole for node in ast.walk(each.node)
+              if isinstance(node, ast.Call)}
+    awaited = [name for name in statements.missing(whole) if name in called or name.isupper()]  # In the next block?
+    return statements.bound(whole).issuperset(names) and not awaited
+
+
+def _pieces(text: str) -> list[fences.Piece]:
+    """In a reply that is all code, a fence is part of a string."""
+    if "```" in text and statements.parsed(text):
+        return [fences.Piece(text.strip())]
+    return fences.split(text)[:MOST_PIECES]
 
 
 def _candidates(pieces: Sequence[fences.Piece], names: Sequence[str]) -> list[Candidate]:
@@ -87,24 +94,17 @@ def _candidates(pieces: Sequence[fences.Piece], names: Sequence[str]) -> list[Ca
         start = CODE_LINE.search(piece.text)
         if piece.language and not piece.is_python and not (start and _mentioned(piece.text, names)):
             continue
-        parsed = _parsed(piece.text)
+        parsed = statements.parsed(piece.text)
         if start and not parsed and not piece.is_python:
-            piece = piece._replace(text=_without_prose(piece.text[start.start():]))
-            parsed = _parsed(piece.text)
+            piece = piece._replace(text=fences.unindented(_without_prose(piece.text[start.start():])))
+            parsed = statements.parsed(piece.text)
         if start or piece.is_python or (piece.fenced and parsed and "(" in piece.text):
             found.append(Candidate(piece, parsed or _before_the_break(piece.text, names)))
     return found
 
 
-def _parsed(source: str) -> list[Statement]:
-    try:
-        return statements.parse(source)
-    except SyntaxError:
-        return []
-
-
 def _without_prose(text: str) -> str:
-    return textwrap.dedent(PROSE_LINE.sub(lambda match: match[1] or "", text)).rstrip().rstrip("`")
+    return PROSE_LINE.sub(lambda match: match[1] or "", text).strip("\n").rstrip().rstrip("`")
 
 
 def _mentioned(text: str, names: Sequence[str]) -> int:
@@ -153,56 +153,61 @@ def _assembled(best: Candidate, candidates: Sequence[Candidate], names: Sequence
                given: Sequence[Statement]) -> list[Statement]:
     """`best` without its demo, with what it needs from the other blocks, and with the stub's imports and helpers."""
     support = [each for each in given if not (each.binds.intersection(names) and statements.is_hollow(each.node))]
-    own = statements.without_demo(_in_order(best.parsed, names), names)
+    own = statements.without_demo(_without_echoes(best, support), names)
     lacking = (statements.missing(own) | set(names)) - statements.bound([*own, *support])
-    elsewhere = [each for other in reversed(candidates) if other is not best
-                 for each in other.parsed if not statements.is_hollow(each.node)]
-    wanted = statements.needed(elsewhere, lacking) - statements.bound(own)
-    borrowed = [each for each in elsewhere if each.binds & wanted and _can_borrow(each)]
+    borrowed = _borrowed(own, [other for other in candidates if other is not best], lacking)
     # A second class or function that was asked for may build on the first, so it goes below.
-    below = [each for each in borrowed if each.uses & statements.bound(own) and each.binds.intersection(names)]
-    own += [each._replace(text="\n\n" + each.text.lstrip("\n")) for each in below[:len(names)]]
+    own += [statements.spaced(each, 2) for each in borrowed
+            if each.uses & statements.bound(own) and each.binds.intersection(names)]
     return statements.with_support(own, [*support, *borrowed])
 
 
-def _in_order(parsed: Sequence[Statement], names: Sequence[str]) -> list[Statement]:
-    """Without an echo of the stub that would replace the real definition above it."""
-    real = statements.bound(each for each in parsed if not statements.is_hollow(each.node)).intersection(names)
+def _without_echoes(candidate: Candidate, support: Sequence[Statement]) -> list[Statement]:
+    """Without the placeholders, and the repeat cut short by the token cap, that would replace a real definition."""
+    *parsed, last = candidate.parsed
+    was_cut = candidate.piece.fenced and not candidate.piece.closed and isinstance(last.node, syntax.DEFINITIONS)
+    if not (was_cut and last.binds & statements.bound(each for each in parsed if not statements.is_hollow(each.node))):
+        parsed.append(last)
+    real = statements.bound(each for each in [*parsed, *support] if not statements.is_hollow(each.node))
     return [each for each in parsed if not (each.binds & real and statements.is_hollow(each.node))]
 
 
-def _can_borrow(statement: Statement) -> bool:
-    return isinstance(statement.node, statements.DEFINITIONS) or not statement.uses & statements.DEMO_NAMES
+def _borrowed(own: Sequence[Statement], others: Sequence[Candidate], lacking: set[str]) -> list[Statement]:
+    """The statements of other blocks that supply the `lacking` names. Of two versions, the later counts."""
+    offered = [each for other in others for each in other.parsed if not statements.is_hollow(each.node)
+               and (isinstance(each.node, syntax.DEFINITIONS) or not each.uses & statements.DEMO_NAMES)]
+    wanted = statements.needed(offered, lacking) - statements.bound(own) - statements.BUILTINS
+    return list({each.binds: each for each in offered if each.binds & wanted}.values())
 
 
 def _completed(pieces: Sequence[fences.Piece], given: Sequence[Statement], names: Sequence[str]) -> Candidate | None:
     """The stub's function, finished by a reply that holds only its body."""
     target = next((each for each in reversed(given) if each.binds.intersection(names)), None)
-    if target is None or not isinstance(target.node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+    if target is None or not isinstance(target.node, syntax.FUNCTIONS):
         return None
     header = _header(target.node)
     for piece in sorted(pieces, key=lambda piece: not piece.fenced):
-        text = PROSE_LINE.sub(lambda match: match[1] or "", piece.text).rstrip("`")
+        text = _without_prose(piece.text)
         # Servers often strip the first line's indentation, and only that line's.
         for body in (textwrap.indent(textwrap.dedent(text), "    "), text, "    " + text):
             source = f"{header}\n{body}"
-            parsed = _parsed(source) or _before_the_break(source, names)
+            parsed = statements.parsed(source) or _before_the_break(source, names)
             if parsed and _returns(parsed[0].node):
                 return Candidate(piece, parsed)
     return None
 
 
-def _header(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
-    """Its signature and docstring."""
+def _header(function: syntax.Function) -> str:
+    """The function without the `pass`, `...` or `raise` that stands in for its body."""
     copy = type(function)(**{field: getattr(function, field) for field in function._fields})
-    copy.body = function.body[:1] if ast.get_docstring(function) else []
+    copy.body = [node for node in function.body if statements.is_text(node) or not statements.is_hollow(node)]
     return ast.unparse(ast.copy_location(copy, function))
 
 
 def _returns(function: ast.AST) -> bool:
     """Whether the function itself, not one inside it, returns or yields."""
     return any(isinstance(child, (ast.Return, ast.Yield, ast.YieldFrom))
-               or (not isinstance(child, statements.DEFINITIONS) and _returns(child))
+               or (not isinstance(child, syntax.DEFINITIONS) and _returns(child))
                for child in ast.iter_child_nodes(function))
 
 
@@ -212,7 +217,7 @@ def _has_entry(candidate: Candidate) -> bool:
 
 def _runs(candidate: Candidate) -> bool:
     """Whether running it does something, beyond defining things."""
-    quiet = (*statements.DEFINITIONS, *statements.IMPORTS, ast.Assign, ast.AnnAssign)
+    quiet = (*syntax.DEFINITIONS, *statements.IMPORTS, ast.Assign, ast.AnnAssign)
     return any(not isinstance(each.node, quiet) and not statements.is_hollow(each.node) for each in candidate.parsed)
 
 
@@ -230,7 +235,6 @@ def _program(candidates: Sequence[Candidate]) -> str:
     own = list(best.parsed)
     entry = next((each for each in pool if _has_entry(each)), None)
     if entry and not _runs(best):
-        own += [each._replace(text="\n\n" + each.text.lstrip("\n")) for each in entry.parsed]
-    elsewhere = [each for other in pool if other is not best for each in other.parsed]
-    wanted = statements.needed(elsewhere, statements.missing(own)) - statements.bound(own)
-    return statements.join(statements.with_support(own, [each for each in elsewhere if each.binds & wanted]))
+        own += [statements.spaced(each, 2) for each in entry.parsed]
+    borrowed = _borrowed(own, [other for other in pool if other is not best], statements.missing(own))
+    return statements.join(statements.with_support(own, borrowed))

@@ -49,7 +49,7 @@ def split(reply: str) -> list[Piece]:
         start = opener.start("info") + glued.start(1) if glued else opener.end()
         end, position, closed = _end(reply, start, opener["fence"])
         language = "python" if glued else opener["info"].strip()
-        pieces.append(Piece(_unindented(reply[start:end]), True, language, closed))
+        pieces.append(Piece(unindented(reply[start:end]), True, language, closed))
         loose = position
     pieces.append(Piece(reply[loose:]))
     return [piece._replace(text=piece.text.strip("\n").rstrip()) for piece in pieces if piece.text.strip()]
@@ -72,8 +72,8 @@ def _end(reply: str, start: int, fence: str) -> tuple[int, int, bool]:
     """Where the block at `start` ends, where reading resumes, and whether it was closed."""
     for found in STRING_OR_FENCE.finditer(reply, start):
         if not found["fence"]:
-            # A string that runs from one block's end into the next block was never closed.
-            if found[0].count("\n```") == 2 and re.search(r"\n```\n(?s:.*)\n```py", found[0]):
+            # A string that runs past one block's end and into the next block was never closed.
+            if re.findall(r"(?m)^```(.{0,2})", found[0])[:2] == ["", "py"]:
                 stop = reply.index("\n```", found.start())
                 return stop, stop + 4, True
         elif found["fence"][0] == fence[0]:
@@ -84,6 +84,6 @@ def _end(reply: str, start: int, fence: str) -> tuple[int, int, bool]:
     return len(reply), len(reply), False
 
 
-def _unindented(text: str) -> str:
+def unindented(text: str) -> str:
     """A block without the indentation of the list that it sits in."""
     return textwrap.dedent(text) if text.lstrip("\n")[:1].isspace() else text

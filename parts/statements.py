@@ -9,16 +9,17 @@ import ast
 import builtins
 import re
 import symtable
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+from parts import syntax
+from parts.syntax import DEFINITIONS
+
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEMO_NAMES = frozenset({"print", "pprint", "input", "exit", "quit", "unittest", "doctest", "pytest", "__name__"})
 DEMO_ATTRIBUTES = frozenset({"stdin", "stdout", "argv", "exit"})
 DEMO_DEFINITION = re.compile(r"(?i)(run_?)?test|main$|check$|demo|example")
-FILENAME = "<reply>"
+BUILTINS = frozenset(vars(builtins))
 
 
 class Statement(NamedTuple):
@@ -30,14 +31,12 @@ class Statement(NamedTuple):
 
 def parse(source: str) -> list[Statement]:
     """The top-level statements of `source`. Raises SyntaxError."""
-    # A model's "\d" is not worth a warning on our terminal, and catch_warnings is not safe in threads.
-    warnings.filterwarnings("ignore", module=FILENAME)
-    lines = source.split("\n")
+    lines = syntax.normalized(source).split("\n")
     found, start = [], 0
     try:
-        nodes = ast.parse(source, FILENAME).body
+        nodes = syntax.parse("\n".join(lines)).body
         for node, following in zip(nodes, [*nodes[1:], None]):
-            end = node.end_lineno or node.lineno
+            end = syntax.last_line(node)
             if following is None or following.lineno > end:  # In `a; b` the last one stands for the line.
                 found.append(_statement("\n".join(lines[start:end]), node))
                 start = end
@@ -46,8 +45,16 @@ def parse(source: str) -> list[Statement]:
     return found
 
 
+def parsed(source: str) -> list[Statement]:
+    """The same, but none if it has a syntax error."""
+    try:
+        return parse(source)
+    except SyntaxError:
+        return []
+
+
 def _statement(text: str, node: ast.stmt) -> Statement:
-    module = symtable.symtable(text, FILENAME, "exec")
+    module = symtable.symtable(text, syntax.FILENAME, "exec")
     symbols, tables = module.get_symbols(), module.get_children()
     binds = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
     uses = {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
@@ -65,15 +72,23 @@ def bound(statements: Iterable[Statement]) -> set[str]:
     return {name for statement in statements for name in statement.binds}
 
 
+def used(statements: Iterable[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.uses}
+
+
 def missing(statements: Sequence[Statement]) -> set[str]:
     """The names that the statements use and nothing defines."""
-    return {name for statement in statements for name in statement.uses} - bound(statements) - set(vars(builtins))
+    return used(statements) - bound(statements) - BUILTINS
 
 
 def is_hollow(node: ast.stmt) -> bool:
-    """Whether this is only a placeholder: a docstring, `pass`, `...`, or a definition made of those."""
+    """Whether this is only a placeholder: a docstring, `pass`, `...`, or a definition made of those.
+
+    An exception class is complete without a body.
+    """
     if isinstance(node, DEFINITIONS):
-        return all(map(is_hollow, node.body))
+        bases = (getattr(base, "id", "") for base in getattr(node, "bases", ()))
+        return all(map(is_hollow, node.body)) and not any(base.endswith(("Error", "Exception")) for base in bases)
     if isinstance(node, ast.Raise):
         return "NotImplementedError" in ast.dump(node)
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
@@ -96,39 +111,58 @@ def needed(statements: Sequence[Statement], names: Iterable[str]) -> set[str]:
 
 def without_demo(statements: Sequence[Statement], names: Sequence[str]) -> list[Statement]:
     """Drop what only shows `names` off: prints, asserts, input() and sample calls could crash the import."""
-    wanted = needed(statements, names)
-    last = max((index for index, each in enumerate(statements) if each.binds.intersection(names)), default=0)
-    demo, kept = set(DEMO_NAMES), []
-    for index, statement in enumerate(statements):
-        if statement.binds & wanted or not _is_demo(statement, names, demo, index > last):
+    wanted = needed(statements, names) - BUILTINS  # A demo's `sum = add(1, 2)` is not the `sum` that the code means.
+    wanted |= bound(each for each in statements if wanted.intersection(_declared_global(each.node)))
+    demo, kept = set(DEMO_NAMES) - set(names), []
+    for statement in statements:
+        calls = _calls(statement.node, names)
+        shows = calls or statement.uses & demo or any(map(_is_noisy, ast.walk(statement.node)))
+        if isinstance(statement.node, (*DEFINITIONS, *IMPORTS)):
+            kept.append(statement)
+            demo |= statement.binds - wanted - set(names) if shows else set()
+        elif not shows or statement.binds & wanted.difference(names if calls else ()):
             kept.append(statement)
         else:
-            demo |= statement.binds
-    used = {name for statement in kept for name in statement.uses} | wanted
-    demo_only = {name for statement in statements for name in statement.uses} - used
-    return [each for each in kept if not (isinstance(each.node, IMPORTS) and each.binds and each.binds <= demo_only)]
+            demo |= statement.binds - BUILTINS - set(names)
+    return _without_leftovers(kept, names, used(statements))
 
 
-def _is_demo(statement: Statement, names: Sequence[str], demo: set[str], trailing: bool) -> bool:
-    node = statement.node
-    if isinstance(node, IMPORTS):
-        return False
-    if isinstance(node, DEFINITIONS):
-        return bool(DEMO_DEFINITION.match(node.name))
-    if statement.uses & demo or (trailing and isinstance(node, ast.Assign) and statement.binds):
-        return True
-    return any(
-        isinstance(part, ast.Assert)
-        or (isinstance(part, ast.Attribute) and part.attr in DEMO_ATTRIBUTES)
-        or (isinstance(part, ast.Call) and ast.unparse(part.func).partition(".")[0] in names)
-        for part in ast.walk(node)
-    )
+def _declared_global(node: ast.stmt) -> list[str]:
+    return [name for part in syntax.statements([node]) if isinstance(part, ast.Global) for name in part.names]
+
+
+def _calls(node: ast.stmt, names: Sequence[str]) -> bool:
+    """Whether it calls one of `names`, or a method of one."""
+    callees = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
+    return any(getattr(getattr(callee, "value", callee), "id", "") in names for callee in callees)
+
+
+def _is_noisy(node: ast.AST) -> bool:
+    return isinstance(node, ast.Assert) or (isinstance(node, ast.Attribute) and node.attr in DEMO_ATTRIBUTES)
+
+
+def _without_leftovers(statements: Sequence[Statement], names: Sequence[str], once_used: set[str]) -> list[Statement]:
+    """Drop the sample data, test functions and imports that only the demo had a use for."""
+    last = max((index for index, each in enumerate(statements) if each.binds.intersection(names)), default=0)
+
+    def is_spare(index: int, statement: Statement) -> bool:
+        if isinstance(statement.node, DEFINITIONS):
+            return bool(DEMO_DEFINITION.match(statement.node.name))
+        if isinstance(statement.node, IMPORTS):
+            return bool(statement.binds) and statement.binds <= once_used
+        return index > last and isinstance(statement.node, (ast.Assign, ast.AnnAssign)) and bool(statement.binds)
+
+    spare = [is_spare(*each) for each in enumerate(statements)]
+    wanted = needed(statements, used(each for each, flag in zip(statements, spare) if not flag).union(names))
+    data = wanted - BUILTINS | set(names)
+    return [each for each, flag in zip(statements, spare)
+            if not flag or each.binds & (wanted if isinstance(each.node, IMPORTS) else data)]
 
 
 def with_support(statements: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:
     """Put the imports and helpers in `support` above the code, unless it has its own."""
     start = next((index for index, each in enumerate(statements)
-                  if not isinstance(each.node, IMPORTS) and not _is_text(each.node)), len(statements))
+                  if not isinstance(each.node, IMPORTS) and not is_text(each.node)), len(statements))
     head, body = list(statements[:start]), list(statements[start:])
     imported, defined = {ast.dump(each.node) for each in head}, bound(statements)
     helpers = []
@@ -136,18 +170,18 @@ def with_support(statements: Sequence[Statement], support: Sequence[Statement]) 
         if isinstance(each.node, IMPORTS) and ast.dump(each.node) not in imported:
             imported.add(ast.dump(each.node))
             first = getattr(each.node, "module", "") == "__future__"
-            head.insert(int(bool(head) and _is_text(head[0].node)) if first else len(head), _spaced(each, 0))
-        elif not isinstance(each.node, IMPORTS) and not _is_text(each.node) and not each.binds & defined:
+            head.insert(int(bool(head) and is_text(head[0].node)) if first else len(head), spaced(each, 0))
+        elif not isinstance(each.node, IMPORTS) and not is_text(each.node) and not each.binds & defined:
             defined |= each.binds if isinstance(each.node, DEFINITIONS) else set()
-            helpers.append(_spaced(each, 2))
+            helpers.append(spaced(each, 2))
     if body and (helpers or len(head) > start):
-        body[0] = _spaced(body[0], 2)
+        body[0] = spaced(body[0], 2)
     return head + helpers + body
 
 
-def _is_text(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and is_hollow(node)
+def is_text(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
 
 
-def _spaced(statement: Statement, blank_lines: int) -> Statement:
+def spaced(statement: Statement, blank_lines: int) -> Statement:
     return statement._replace(text="\n" * blank_lines + statement.text.lstrip("\n"))
