@@ -19,7 +19,9 @@ from parts.statements import Statement
 
 CODE_LINE = re.compile(r"(?m)^[ \t]*(?:(?:async +)?def +\w+ *\(|class +\w+ *[(:]|import +\w[\w., ]*$|"
                        r"from +[\w.]+ +import |@\w|print\(|assert |(?:for|while|if) .*:$|[A-Za-z_]\w* *= *\S)")
-PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?![\w, ]+=)(?:[A-Z][a-z']*[ ,:.!]|[-*] |\*\*|\d+\. ).*\n?")
+ASSIGNMENT = r"[\w, ]+(?:: [\w.]+(?:\[.*\])? |[-+*/|&])?="
+SENTENCE = r"[A-Z][a-z']*(?:[ ,:!]|\.(?!\w))|[-*] |\*\*|\d+\. "
+PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?!{ASSIGNMENT})(?:{SENTENCE}).*\n?")
 DEMO_LINE = re.compile(r"print\(|assert |if __name__")
 MOST_PIECES = 200
 

@@ -10,6 +10,7 @@ reply of a list repeats. A reply is text, a `Text` or a `Raw`.
 import contextlib
 import json
 import re
+import socket
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -143,6 +144,14 @@ class Handler(BaseHTTPRequestHandler):
             data = chunk.encode() if isinstance(chunk, str) else chunk
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         self.wfile.write(b"ff\r\npart of a chunk" if reply.broken else b"0\r\n\r\n")
+
+
+@contextlib.contextmanager
+def nobody():
+    """The URL of a port that is held but not listened on, so that no other program can be there."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 def vector(text):

@@ -209,7 +209,7 @@ class Demos(unittest.TestCase):
 
 class Programs(unittest.TestCase):
     def test_a_program_is_kept_whole(self):
-        script = "name = input()\nassert name\nprint(name)\n"
+        script = "name = input()\nassert name\nBase.create()\nRows: list[int] = []\nN += 1\nprint(name)\n"
         for source in PROGRAM, script, "print(1)\n":
             for reply in [block(source) + block("python main.py\n", "bash"), f"Here it is:\n\n{source}\nRun it.",
                           block(source, "") + block("$ python main.py\nhello\n", "")]:

@@ -18,7 +18,7 @@ from parts.errors import EndpointError, InputError
 OLLAMA_PORT = 11434
 DEFAULT_OLLAMA = f"http://127.0.0.1:{OLLAMA_PORT}"
 PROVIDERS = {"openai": "https://api.openai.com/v1", "openrouter": "https://openrouter.ai/api/v1"}
-ENV_LINE = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|((?!#)\S*))""")
+ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?)(?:(?<![^\s=])#|$))""")
 
 
 class Address(NamedTuple):
@@ -71,8 +71,8 @@ def _ollama() -> Address:
         if host == "ollama.com":
             text = f"https://{text}"
         else:
-            port = "" if re.search(r":[^\]]*$", host) else f":{OLLAMA_PORT}"
-            text = f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{port}{slash}{path}"
+            host = host if re.search(r":[^\]]+$", host) else f"{host.removesuffix(':')}:{OLLAMA_PORT}"
+            text = f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{slash}{path}"
     return _address(text, "OLLAMA_HOST")._replace(native=True)
 
 
@@ -95,8 +95,8 @@ def _setting(name: str) -> str:
 def _dotenv() -> dict[str, str]:
     if not os.path.isfile(".env"):  # It is also a common name for a virtual environment.
         return {}
-    found = ENV_LINE.findall(files.read_text(".env", limits.ENV_FILE))
-    return {name: "".join(value).strip() for name, *value in found}
+    lines = (ENV_LINE.match(line.strip()) for line in files.read_text(".env", limits.ENV_FILE).split("\n"))
+    return {line[1]: (line[2] or line[3] or line[4] or "").strip() for line in lines if line}
 
 
 def _key(name: str, key: str) -> str:

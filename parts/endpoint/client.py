@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from parts.chat import Reply, Request
@@ -17,7 +18,9 @@ from parts.endpoint.stream import Stream
 
 OPTIONAL = ("temperature", "seed", "logprobs", "top_logprobs", "stream_options", "truncate", "shift")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+TOO_HIGH = re.compile(r"too large|less than|at most|maximum")
 THINKING_ROOM = 8192
+SURELY_FITS = 1000  # Tokens that no server truncates.
 SMALLEST_CONTEXT, LARGEST_CONTEXT = 4096, 131_072
 
 
@@ -45,32 +48,31 @@ class LiveModel:
     def ask(self, request: Request, on_text: Callable[[str], None] | None = None,
             enough: Callable[[str], bool] | None = None) -> Reply:
         started, deadline = time.monotonic(), transport.Deadline()
-        roomy = request._replace(max_tokens=request.max_tokens + THINKING_ROOM)
-        has_room = self._thinks and not request.firm_cap
-        reply = self._adapting(roomy if has_room else request, deadline, on_text, enough)
+        if not self.address.native and len(request.prompt.split()) > SURELY_FITS:
+            enough = None  # Only the count at the end of the stream can show that the prompt was truncated.
+
+        def attempt(body: dict[str, Any]) -> Reply:
+            return self._once(body, request, deadline, Stream(self.address, on_text, enough, self._hidden_opener))
+
+        room = THINKING_ROOM if self._thinks and not request.firm_cap else 0
+        reply = self._adapting(request, room, attempt, deadline)
         if reply.cut and self._thinks and request.firm_cap:
             self.notify(f"{self.name} ran out of tokens, since its reasoning counts too; raise --max-tokens")
-        elif reply.cut and self._thinks and not has_room:
+        elif reply.cut and self._thinks and not room:
             self.notify(f"{self.name} reasons before it answers; allowing {THINKING_ROOM:,} more tokens for that")
-            first, reply = reply, self._adapting(roomy, deadline, on_text, enough)
+            first, reply = reply, self._adapting(request, THINKING_ROOM, attempt, deadline)
             reply = reply._replace(prompt_tokens=first.prompt_tokens + reply.prompt_tokens,
                                    completion_tokens=first.completion_tokens + reply.completion_tokens)
         return reply._replace(seconds=time.monotonic() - started)
 
-    def _adapting(self, request: Request, deadline: transport.Deadline, on_text: Callable[[str], None] | None,
-                  enough: Callable[[str], bool] | None) -> Reply:
-        """Send the request, changing it for as long as the server's complaints say how."""
-        body: dict[str, Any] = {}
+    def _adapting(self, request: Request, room: int, attempt: Callable[[dict[str, Any]], Reply],
+                  deadline: transport.Deadline) -> Reply:
+        """Send the request with `room` more tokens, changing it for as long as the server's complaints say how."""
         met: set[str] = set()
-
-        def attempt() -> Reply:
-            nonlocal body
-            body = self._body(request)
-            return self._once(body, request, deadline, Stream(self.address, on_text, enough, self._hidden_opener))
-
         while True:
+            body = self._body(request._replace(max_tokens=request.max_tokens + room))
             try:
-                return transport.retrying(attempt, deadline, self.notify)
+                return transport.retrying(partial(attempt, body), deadline, self.notify)
             except Fault as fault:
                 again = fault.kind in met
                 met.add(fault.kind)
@@ -80,6 +82,8 @@ class LiveModel:
                     request = request._replace(seed=request.seed + 2**30)
                 elif fault.kind == "too long" and self.address.native and not again:
                     self._widen(2 * body["options"]["num_ctx"])
+                elif room and (fault.kind == "too long" or (fault.kind == "refused" and TOO_HIGH.search(fault.said))):
+                    room //= 4
                 elif fault.kind != "refused" or not self._drop_refused(fault, body):
                     raise
 
@@ -106,7 +110,7 @@ class LiveModel:
         reply = stream.reply(request)
         # Ollama's /v1 and its older versions truncate without saying so. No tokenizer has fewer tokens than words.
         words = len(request.prompt.split())
-        if not reply.estimated and 1000 <= reply.prompt_tokens < words:
+        if not reply.estimated and SURELY_FITS <= reply.prompt_tokens < words:
             raise faults.too_long(self.address, f"it read only {reply.prompt_tokens:,} tokens of {words:,} words")
         if stream.thought or reply.reasoning or (reply.cut and not stream.size):
             self._thinks = True
@@ -121,6 +125,8 @@ class LiveModel:
         named = optional & ({fault.param.partition(".")[0]} if fault.param else words)
         if "logprobs" in named:
             named.add("top_logprobs")
+        if TOO_HIGH.search(fault.said):
+            named.difference_update(CAP_FIELDS)
         with self._lock:
             news, self._refused = named - self._refused, self._refused | named
         # The others change neither the sampling nor what is measured.

@@ -147,6 +147,8 @@ def _lasting(address: Address, model: str, status: int, headers: Message, body: 
         message = f"{model} is a cloud model ({said}); run `ollama signin`, or use a local model"
     elif status == 403 and not body.strip():
         message = f"{url} refused the request ({said}); behind a tunnel or proxy, Ollama needs the Host `localhost`"
+    elif re.search(r"(?i)moderation|content.(filter|policy|management)", body):
+        return Fault(f"{url} turned the prompt down ({said}); reword the task", kind)
     elif status in (401, 403) or re.search(r"(?i)api[ _]key", body):
         message = f"{url} {'refused the key' if address.key else 'wants a key'} ({said}); {address.key_advice}"
         kind = "refused" if status == 403 else kind
@@ -156,7 +158,7 @@ def _lasting(address: Address, model: str, status: int, headers: Message, body: 
     elif status in (404, 405):
         return not_protocol(address, said)
     else:
-        message, kind = f"{url} refused the request ({said}); check --model and its options", "refused"
+        message, kind = f"{url} refused the request ({said}); check --model, --max-tokens and --temperature", "refused"
     return Fault(message, kind, lasting=True)
 
 

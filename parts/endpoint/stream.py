@@ -21,6 +21,7 @@ from parts.endpoint.faults import Fault
 REPLY_CHARACTERS = 1 * limits.MB
 EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
+BROKEN = ("error", "abort", "load", "unload")
 SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
 MUSING = re.compile(r"(?i)\s*(okay|ok|alright|hmm+|so|wait|first|maybe|draft|let me|let's|we need|i need|i think|"
                     r"i should|thinking|the user)\b")
@@ -52,6 +53,16 @@ class Stream:
         self.thought = self.satisfied = self.stopped_early = False
 
     def read(self, values: Iterable[Any]) -> None:
+        try:
+            self._gather(values)
+            self._check_ending()
+        except Fault:
+            self.unshown = "\n[that reply is dropped]\n" if self.size else ""
+            raise
+        finally:
+            self._show("", last=True)
+
+    def _gather(self, values: Iterable[Any]) -> None:
         for value in values:
             if value == "[DONE]":
                 self.finish = self.finish or ("stop" if self.size else "")
@@ -62,10 +73,8 @@ class Stream:
                 self.finish, self.stopped_early = "stop", True
                 break
             self._add(event)
-            if event.finish and self.address.native:
+            if event.finish in BROKEN or (event.finish and self.address.native):
                 break
-        self._show("", last=True)
-        self._check_ending()
 
     def _event(self, value: Any) -> protocols.Event:
         try:
@@ -123,7 +132,7 @@ class Stream:
         if not self.finish and not self.size:
             raise Fault(f"{url} sent no reply; see the server's log, since the prompt may not fit the model's "
                         "context", "passing")
-        if self.finish in ("", "error", "abort", "load", "unload"):
+        if not self.finish or self.finish in BROKEN:
             raise faults.broke_off(self.address, f"it ended with {self.finish or 'no end marker'}")
         if self.finish == "content_filter":
             raise Fault(f"the content filter at {url} withheld the reply; reword the task", "final")

@@ -13,6 +13,7 @@ import itertools
 import json
 import os
 import random
+import re
 import socket
 import ssl
 import threading
@@ -226,7 +227,8 @@ def _events(lines: Iterator[str]) -> Iterator[str]:
         failed = failed or field == "error" or (field, value.strip()) == ("event", "error")
         if field in ("data", "error"):
             data.append(value.removeprefix(" "))
-        elif not line.strip():
+        # Some servers leave out the blank line, so a line that holds a whole value ends the event too.
+        if not line.strip() or (len(data) == 1 and re.fullmatch(r"{.*}|\[DONE]", data[0].strip())):
             text = "\n".join(data).strip()
             if failed:
                 yield f'{{"error": {text if text.startswith("{") else json.dumps(text or "no reason")}}}'
