@@ -44,7 +44,8 @@ class Streams(EndpointCase):
     def test_what_is_sent(self):
         self.ollama().ask(REQUEST)
         body = self.server.requests[0]
-        self.assertEqual(body["options"], {"temperature": 0.5, "seed": 7, "num_predict": 100, "num_ctx": 4096})
+        self.assertEqual(body["options"],
+                         {"temperature": 0.5, "seed": 7, "num_predict": 100, "num_ctx": 4096, "repeat_penalty": 1})
         self.assertEqual((body["truncate"], body["shift"]), (False, False))
         self.openai().ask(REQUEST)
         self.assertLessEqual({"model": "m", "max_tokens": 100, "seed": 7, "top_logprobs": 1}.items(),
@@ -143,6 +144,7 @@ class NotAnswers(EndpointCase):
             (self.openai, error(429, "Over", code="insufficient_quota"), "credit"),
             (self.openai, error(429, "Quota exceeded, limit: 0"), "credit"),
             (self.openai, error(429, "Later", {"Retry-After": "3600"}), "3,600 s"),
+            (self.openai, error(501, "Not supported"), "refused the request"),
             (self.openai, error(500, "No", {"x-should-retry": "false"}), "HTTP 500"),
             (self.openai, error(429, "Request too large for m on tokens per min"), "shorten"),
             (self.openai, error(500, "Too big", type="exceed_context_size_error"), "larger context"),

@@ -138,7 +138,7 @@ def _lasting(address: Address, model: str, status: int, headers: Message, body: 
     # Azure also says insufficient_quota for a limit by the minute, but then it names a wait.
     if status == 402 or NO_CREDIT.search(body) or ("insufficient_quota" in body and not _wait(headers, body)):
         message = f"the account at {url} is out of credit or quota ({said}); add credit, or use another --model"
-    elif status in (0, 408, 409, 429) or status >= 500 or headers.get("x-should-retry") == "true":
+    elif status in (0, 408, 409, 429) or status == 500 or status > 501 or headers.get("x-should-retry") == "true":
         return None
     elif status < 400:
         place = quoted(headers.get("Location", "nowhere").partition("?")[0], address.key)

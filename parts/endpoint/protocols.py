@@ -26,12 +26,15 @@ def _messages(request: Request) -> list[dict[str, str]]:
 
 
 def ollama_body(model: str, request: Request, context: int) -> dict[str, Any]:
-    """Without `truncate` and `shift`, Ollama silently drops the part of a prompt that does not fit."""
+    """Without `truncate` and `shift`, Ollama silently drops the part of a prompt that does not fit.
+
+    Its default `repeat_penalty` would punish code for using its own names again.
+    """
     return {
         "model": model, "messages": _messages(request), "stream": True,
         "logprobs": True, "truncate": False, "shift": False,
         "options": {"temperature": request.temperature, "seed": request.seed % 2**31,
-                    "num_predict": request.max_tokens, "num_ctx": context},
+                    "num_predict": request.max_tokens, "num_ctx": context, "repeat_penalty": 1.0},
     }
 
 

@@ -20,6 +20,7 @@ from parts.endpoint.faults import Fault
 
 REPLY_CHARACTERS = 1 * limits.MB
 EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
+TEMPLATE_TOKENS = 14  # What a chat template puts around two messages.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
 BROKEN = ("error", "abort", "load", "unload")
 SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
@@ -150,7 +151,8 @@ class Stream:
             reasoning, answer = text, ""
         reasoning = self._hidden("".join(self.thoughts)) + reasoning
         counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens("".join(self.thoughts))
-        usage = self.usage or (estimate_tokens(f"{request.system}\n{request.prompt}"), counted + self.stopped_early)
+        asked = TEMPLATE_TOKENS + estimate_tokens(request.system) + estimate_tokens(request.prompt)
+        usage = self.usage or (asked, counted + self.stopped_early)
         return Reply(answer, *usage, cut, self._answer_tokens(answer != text), 0, reasoning, self.usage is None)
 
     def _answer_tokens(self, after_reasoning: bool) -> list[tuple[str, float]]:
