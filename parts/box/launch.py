@@ -1,0 +1,105 @@
+"""Starts a fork server and exchanges jobs and facts with it. This is the only part that runs outside the sandbox."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from parts.box import paths, watch
+from parts.errors import SandboxError
+
+HEADER = 64
+LONGEST_REPORT = 1 << 24
+PROJECT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))  # a folder, or a zipapp
+BOOT = """import sys
+sys.path[0] = sys.argv[1]
+from parts.box import server
+del sys.path[0]
+server.main(server.json.loads(sys.argv[2]))"""
+# None of the user's environment. One malloc arena keeps threads from reserving the whole memory limit.
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "LC_ALL": "C.UTF-8", "TZ": "UTC", "TERM": "vt100",
+               "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
+
+
+class Server:
+    """One server, which runs one job at a time."""
+
+    def __init__(self, isolation: str, memory: int, packages: bool) -> None:
+        self.scratch = os.path.join(_temporary_folder(), f"threehats-{os.urandom(8).hex()}")
+        folders = [path for path in sys.path if os.path.basename(path) in paths.PACKAGE_FOLDERS] if packages else []
+        settings = {"isolation": isolation, "memory": memory, "scratch": self.scratch, "project": PROJECT,
+                    "packages": [os.path.abspath(folder) for folder in folders if os.path.isdir(folder)]}
+        environment = {**ENVIRONMENT, **{name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}}
+        self._tier = ""
+        self._spawn([sys.executable, "-S", "-s", "-c", BOOT, PROJECT, json.dumps(settings)], environment)
+
+    def _spawn(self, command: list[str], environment: dict[str, str] | None) -> None:
+        try:
+            # Its own session keeps it from the user's terminal, and from the Ctrl-C that we handle ourselves.
+            self.process: Any = subprocess.Popen(command, env=environment, start_new_session=True,
+                                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        except OSError as error:
+            raise SandboxError(f"the sandbox could not start {command[0]}: {error.strerror}") from None
+
+    def tier(self) -> str:
+        """Wait until the server is ready, and return the tier that it uses."""
+        self._tier = self._tier or self._read()["isolation"]
+        return self._tier
+
+    def run(self, job: dict[str, Any], trusted: bool) -> Iterator[dict[str, Any]]:
+        """Send a job, and yield the checker's reports, then {"ending": what the server saw}."""
+        self.tier()
+        token = os.urandom(8).hex()
+        self.send(f"{token} {job['timeout']} {trusted}".ljust(HEADER).encode() + json.dumps(job).encode() + b"\n")
+        while (report := self._read()).get("token") != token:
+            report.pop("ending", None)
+            yield report
+        yield {"ending": report}
+
+    def send(self, data: bytes) -> None:
+        with suppress(OSError, ValueError):  # If the server is gone, the next read says why.
+            view = memoryview(data)
+            while view:
+                view = view[self.process.stdin.raw.write(view):]
+
+    def hang_up(self) -> None:
+        """Tell the server to end its job and itself."""
+        self.process.stdin.raw.close()
+
+    def close(self) -> None:
+        self.hang_up()
+        try:
+            self.process.wait(10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        self.process.stdout.close()
+        self.process.stderr.close()
+        with suppress(OSError):  # It is still there only if the server was killed.
+            watch.empty(self.scratch)
+            os.rmdir(self.scratch)
+
+    def _read(self) -> dict[str, Any]:
+        complaint = ""
+        with suppress(OSError, ValueError):  # Another thread may have closed the pipes.
+            while line := self.process.stdout.readline(LONGEST_REPORT):
+                if line.startswith(b"{"):
+                    with suppress(ValueError, RecursionError):
+                        return dict(json.loads(line))
+            complaint = self.process.stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise SandboxError(complaint if "isolation" in complaint else
+                           f"the sandbox stopped: {complaint or 'its server was ended'}; `doctor` tests it")
+
+
+def _temporary_folder() -> str:
+    """As `tempfile` would choose, without the time that it takes to import."""
+    for folder in (*map(os.environ.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp"):
+        if folder and os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK):
+            return os.path.abspath(folder)
+    raise SandboxError("the sandbox has nowhere to write; set TMPDIR to a folder that you may write to")

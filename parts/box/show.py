@@ -1,0 +1,141 @@
+"""Short, stable text for values and exceptions: the facts that an outcome reports."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from errno import errorcode
+from types import FrameType
+from typing import Any, NamedTuple
+
+from parts.box import values
+
+FILENAME = "solution.py"
+LONGEST = 500
+BRACKETS = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), frozenset: ("frozenset({", "})"),
+            dict: ("{", "}"), deque: ("deque([", "])")}
+
+
+class Raised(NamedTuple):
+    """What went wrong. sandbox.py gives it its name from the `kinds`."""
+
+    error: str
+    kinds: str  # the names of the exception's classes and error codes, and those of its causes
+    line: int = 0
+    variables: str = ""
+
+    @staticmethod
+    def checked(claim: Any) -> Raised:
+        """The other side's account of a failure, which is bounded here and can never amount to a pass."""
+        if type(claim) is not tuple or tuple(map(type, claim)) != (str, str, int, str):
+            return Raised("", "garbled")
+        error, kinds, line, variables = claim
+        return Raised(error[:2 * LONGEST], kinds[:LONGEST], line if 0 <= line < 10**9 else 0, variables[:2 * LONGEST])
+
+
+def show(value: Any, limit: int = LONGEST, ask: bool = False, sort: bool = False) -> str:
+    """Like `repr`, cut at `limit`. An object's own `__repr__`, which may never return, runs only with `ask`.
+
+    >>> show([{3, 1}, (2,), object()]), show("ab" * 9, limit=8)
+    ('[{1, 3}, (2,), <object>]', "'abababa...")
+    """
+    text = ""
+    try:
+        for piece in _pieces(value, limit, ask, sort):
+            text += piece
+            if len(text) > limit:
+                return text[:limit] + "..."
+    except RecursionError:
+        return text + "..."
+    return text
+
+
+def fingerprint(value: Any) -> str:
+    """Text that is the same for equal values, and different for different ones even where it is cut."""
+    text = show(value, 1_000_000, ask=True, sort=True)
+    return text if len(text) <= LONGEST else f"{text[:LONGEST]}... (#{hash(text) & 0xFFFFFFFF:08x})"
+
+
+def _pieces(value: Any, limit: int, ask: bool, sort: bool) -> Iterator[str]:
+    cls = type(value)
+    base: Any = next((base for base in cls.__mro__ if base in BRACKETS), None)
+    if base is None:
+        yield _single(value, limit, ask)
+        return
+    items: Iterable[Any] = dict.keys(value) if base is dict else base.__iter__(value)
+    if base in (set, frozenset) and not base.__len__(value):
+        yield f"{base.__name__}()"
+        return
+    if base in (set, frozenset) or base is dict and sort:
+        items = _ordered(list(items))
+    yield BRACKETS[base][0]
+    for index, item in enumerate(items):
+        yield ", " if index else ""
+        yield from _pieces(item, limit, ask, sort)
+        if base is dict:
+            yield ": "
+            yield from _pieces(dict.get(value, item), limit, ask, sort)
+    yield "," * (base is tuple and tuple.__len__(value) == 1) + BRACKETS[base][1]
+
+
+def _ordered(items: list[Any]) -> list[Any]:
+    sortable = {*map(type, items)} in ({int}, {str}, {float})
+    return sorted(items) if sortable else sorted(items, key=lambda item: show(item, 80))
+
+
+def _single(value: Any, limit: int, ask: bool) -> str:
+    cls = type(value)
+    if cls is int and value.bit_length() > 4000:
+        return f"<an int of {value.bit_length()} bits, ending in {abs(value) % 10**12:012}>"
+    if cls in (str, bytes, bytearray):
+        return repr(value[:limit])
+    if value is None or cls in (bool, int, float):
+        return repr(value)
+    if ask or values.name_of(cls) in values.KINDS and cls.__name__ != "SimpleNamespace":
+        try:
+            return re.sub(r" at 0x[0-9a-fA-F]+|the other side's \w+\.", "", repr(value))
+        except Exception:
+            pass
+    return f"<{cls.__name__}>"
+
+
+def describe(error: BaseException) -> Raised:
+    """The facts about `error`, with the line and the variables of the candidate's innermost frame."""
+    try:
+        message = str(error)[:LONGEST]
+    except Exception:
+        message = ""
+    line, variables = 0, ""
+    if isinstance(error, SyntaxError) and error.filename == FILENAME:
+        message, line = f"{error.msg}", error.lineno or 0
+    frame, trace = None, error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == FILENAME:
+            frame, line = trace.tb_frame, trace.tb_lineno or 0
+        trace = trace.tb_next
+    if frame:
+        variables = variables_in(frame)
+    name = type(error).__name__
+    return Raised(f"{name}: {message}" if message else name, " ".join(_kinds(error)), line, variables)
+
+
+def variables_in(frame: FrameType) -> str:
+    """The first few variables that hold data."""
+    found = [(name, value) for name, value in list(frame.f_locals.items())
+             if str(name).isidentifier() and not name.startswith("__") and not callable(value)
+             and type(value).__name__ != "module"]
+    return ", ".join(f"{name} = {show(value, 60)}" for name, value in found[:8])
+
+
+def _kinds(error: BaseException | None) -> Iterator[str]:
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        yield "no-package"
+    for _ in range(5):
+        if error is None:
+            return
+        yield from (cls.__name__ for cls in type(error).__mro__ if cls.__module__ in ("builtins", "socket"))
+        if isinstance(error, OSError) and type(error.errno) is int:
+            yield errorcode.get(error.errno, "")
+        reason = vars(error).get("reason") if type(error).__name__ == "URLError" else None
+        error = error.__cause__ or (reason if isinstance(reason, BaseException) else None)
