@@ -76,10 +76,14 @@ def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
     if best is None or not best.parsed or not _implemented(best, names):
         return False
     whole = _assembled(best, candidates, names, statements.parsed(stub))
-    called = {getattr(node.func, "id", "") for each in whole for node in ast.walk(each.node)
+    return statements.bound(whole).issuperset(names) and not _awaits_more(whole)
+
+
+def _awaits_more(code: Sequence[Statement]) -> bool:
+    """Whether it lacks a helper or a constant, which the next block may hold."""
+    called = {getattr(node.func, "id", "") for each in code for node in ast.walk(each.node)
               if isinstance(node, ast.Call)}
-    awaited = [name for name in statements.missing(whole) if name in called or name.isupper()]  # In the next block?
-    return statements.bound(whole).issuperset(names) and not awaited
+    return any(name in called or name.isupper() for name in statements.missing(code))
 
 
 def _pieces(text: str) -> list[fences.Piece]:
@@ -224,19 +228,29 @@ def _runs(candidate: Candidate) -> bool:
 
 
 def _program(candidates: Sequence[Candidate]) -> str:
-    """The last of the substantial blocks, with whatever it needs from the others. Nothing is dropped from it."""
-    pool = [each for each in candidates if each.piece.is_python] or candidates
-    pool = [each for each in pool if each.piece.fenced] or [each for each in pool if each.parsed] or pool
-    if not pool:
+    """The main block, with its entry point and whatever else it needs from the others. Nothing is dropped from it."""
+    if not candidates:
         return ""
-    longest = max(len(each.piece.text) for each in pool)
-    best = max((each for each in reversed(pool) if len(each.piece.text) * 3 >= longest),
-               key=lambda each: (bool(each.parsed), each.piece.closed, _runs(each)))
+    surest = max(map(_surely_code, candidates))
+    pool = [each for each in candidates if _surely_code(each) == surest]
+    best = _main_block(pool)
     if not best.parsed:
         return best.piece.text + "\n"
     own = list(best.parsed)
-    entry = next((each for each in pool if _has_entry(each)), None)
+    entry = next(filter(_has_entry, pool), None)
     if entry and not _runs(best):
         own += [statements.spaced(each, 2) for each in entry.parsed]
     borrowed = _borrowed(own, [other for other in pool if other is not best], statements.missing(own))
     return statements.join(statements.with_support(own, borrowed))
+
+
+def _surely_code(candidate: Candidate) -> tuple[bool, bool, bool]:
+    piece = candidate.piece
+    return piece.is_python, piece.fenced, piece.fenced or bool(candidate.parsed)
+
+
+def _main_block(pool: Sequence[Candidate]) -> Candidate:
+    """The last sound one of the substantial blocks. A short one is an example of use."""
+    longest = max(len(each.piece.text) for each in pool)
+    return max((each for each in reversed(pool) if len(each.piece.text) * 3 >= longest),
+               key=lambda each: (bool(each.parsed), each.piece.closed, _runs(each)))

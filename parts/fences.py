@@ -13,7 +13,9 @@ from typing import NamedTuple
 TRIPLE_QUOTED = r'"""(?s:.*?)"""' + r"|'''(?s:.*?)'''"
 FENCE = r"(?P<fence>(?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?P<info>[^`\n]*)"
 OPENER = re.compile(FENCE + r"(?P<shut>`*)")
-STRING_OR_FENCE = re.compile(TRIPLE_QUOTED + r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*(?<!`)$|""" + FENCE, re.M)
+QUOTED = r'"(?:\\.|[^"\\\n])*"?' + r"|'(?:\\.|[^'\\\n])*'?"
+COMMENT = r"#(?:(?!```$).)*"
+STRING_OR_FENCE = re.compile("|".join([TRIPLE_QUOTED, QUOTED, COMMENT, FENCE]), re.MULTILINE)
 LANGUAGE = re.compile(r"""[\w+#.{}/:-]*(?: +[\w.]+(?:=\S+)?)?\s*""")
 GLUED_CODE = re.compile(r"(?:python3? +)?((?:def|class|import|from) .*)")
 PYTHON = re.compile(r"(?i)[{.]*i?py|\S*\.py\b")

@@ -10,6 +10,7 @@ import builtins
 import re
 import symtable
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from parts import syntax
@@ -161,22 +162,25 @@ def _without_leftovers(statements: Sequence[Statement], names: Sequence[str], on
 
 def with_support(statements: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:
     """Put the imports and helpers in `support` above the code, unless it has its own."""
-    start = next((index for index, each in enumerate(statements)
-                  if not isinstance(each.node, IMPORTS) and not is_text(each.node)), len(statements))
-    head, body = list(statements[:start]), list(statements[start:])
-    imported, defined = {ast.dump(each.node) for each in head}, bound(statements)
-    helpers = []
-    for each in support:
-        if isinstance(each.node, IMPORTS) and ast.dump(each.node) not in imported:
-            imported.add(ast.dump(each.node))
-            first = getattr(each.node, "module", "") == "__future__"
-            head.insert(int(bool(head) and is_text(head[0].node)) if first else len(head), spaced(each, 0))
-        elif not isinstance(each.node, IMPORTS) and not is_text(each.node) and not each.binds & defined:
-            defined |= each.binds if isinstance(each.node, DEFINITIONS) else set()
-            helpers.append(spaced(each, 2))
-    if body and (helpers or len(head) > start):
+    head = list(takewhile(lambda each: isinstance(each.node, IMPORTS) or is_text(each.node), statements))
+    body, defined = list(statements[len(head):]), bound(statements)
+    above = _with_imports(head, support) + [
+        spaced(each, 2) for each in support
+        if not (isinstance(each.node, IMPORTS) or is_text(each.node) or each.binds & defined)]
+    if body and len(above) > len(head):
         body[0] = spaced(body[0], 2)
-    return head + helpers + body
+    return above + body
+
+
+def _with_imports(head: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:
+    merged, present = list(head), {ast.dump(each.node) for each in head}
+    after_docstring = int(bool(head) and is_text(head[0].node))
+    for each in support:
+        if isinstance(each.node, IMPORTS) and ast.dump(each.node) not in present:
+            present.add(ast.dump(each.node))
+            must_lead = getattr(each.node, "module", "") == "__future__"
+            merged.insert(after_docstring if must_lead else len(merged), spaced(each, 0))
+    return merged
 
 
 def is_text(node: ast.stmt) -> bool:

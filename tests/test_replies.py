@@ -310,7 +310,8 @@ class Reasoning(EndpointCase):
         self.assertEqual(reply.reasoning, "hmm")
 
     def test_a_reasoning_model_gets_room_from_then_on(self):
-        for spent in Text("", "length", "hmm hmm"), Text("<think> hmm", "length"), Text("", "length"):
+        for spent in [Text("", "length", "hmm hmm"), Text("<think> hmm", "length"), Text("", "length"),
+                      Text("Okay, so I need to", "length")]:
             model = self.openai(spent, "yes")
             self.assertEqual(model.ask(REQUEST)[:2], ("yes", 22))
             model.ask(REQUEST)

@@ -14,7 +14,7 @@ from parts.chat import Reply, Request
 from parts.endpoint import faults, protocols, transport
 from parts.endpoint.address import Address
 from parts.endpoint.faults import Fault
-from parts.endpoint.stream import Stream
+from parts.endpoint.stream import Stream, estimate_tokens
 
 OPTIONAL = ("temperature", "seed", "logprobs", "top_logprobs", "stream_options", "truncate", "shift")
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
@@ -27,6 +27,10 @@ SMALLEST_CONTEXT, LARGEST_CONTEXT = 4096, 131_072
 def is_cloud(model: str) -> bool:
     """Whether Ollama forwards this model's requests off the machine."""
     return model.lower().endswith((":cloud", "-cloud"))
+
+
+def _wants_fewer_tokens(fault: Fault) -> bool:
+    return fault.kind == "too long" or (fault.kind == "refused" and bool(TOO_HIGH.search(fault.said)))
 
 
 class LiveModel:
@@ -82,14 +86,15 @@ class LiveModel:
                     request = request._replace(seed=request.seed + 2**30)
                 elif fault.kind == "too long" and self.address.native and not again:
                     self._widen(2 * body["options"]["num_ctx"])
-                elif room and (fault.kind == "too long" or (fault.kind == "refused" and TOO_HIGH.search(fault.said))):
+                elif room and _wants_fewer_tokens(fault):
                     room //= 4
                 elif fault.kind != "refused" or not self._drop_refused(fault, body):
                     raise
 
     def _body(self, request: Request) -> dict[str, Any]:
         if self.address.native:
-            prompt_size = len((request.system + request.prompt).encode(errors="replace")) // 3
+            text = request.system + request.prompt
+            prompt_size = max(len(text) // 3, estimate_tokens(text) * 5 // 4)  # Too much does less harm.
             self._widen(prompt_size + min(request.max_tokens, 2 * THINKING_ROOM))
             body = protocols.ollama_body(self.model, request, self._context)
         else:
@@ -112,7 +117,7 @@ class LiveModel:
         words = len(request.prompt.split())
         if not reply.estimated and SURELY_FITS <= reply.prompt_tokens < words:
             raise faults.too_long(self.address, f"it read only {reply.prompt_tokens:,} tokens of {words:,} words")
-        if stream.thought or reply.reasoning or (reply.cut and not stream.size):
+        if stream.shows_reasoning:
             self._thinks = True
         if not self._hidden_opener and (stream.hid_opener or not (reply.cut or stream.stopped_early)):
             self._hidden_opener = stream.hid_opener
@@ -125,7 +130,7 @@ class LiveModel:
         named = optional & ({fault.param.partition(".")[0]} if fault.param else words)
         if "logprobs" in named:
             named.add("top_logprobs")
-        if TOO_HIGH.search(fault.said):
+        if _wants_fewer_tokens(fault):
             named.difference_update(CAP_FIELDS)
         with self._lock:
             news, self._refused = named - self._refused, self._refused | named

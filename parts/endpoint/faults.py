@@ -15,11 +15,14 @@ from parts.endpoint.address import Address
 from parts.errors import EndpointError
 
 LONGEST_WAIT = 120
+PASSING = (0, 408, 409, 429, 500, *range(502, 600))
 HIDDEN = "[key]"
 NO_CREDIT = re.compile(r"credit_balance_exhausted|billing_hard_limit_reached|billing_not_active|access_terminated|"
                        r"usage_limit_reached|free-models-per-day|limit: 0(?![\d.])")
 TOO_LONG = re.compile(r"(?i)exceed_context_size|context[ _](?:length|size|window)|prompt is too long|"
                       r"request too large|input length exceeds|(?:prompt|input) (?:is )?longer than")
+NO_MODEL = re.compile(r"(?i)model.{0,200}(not.found|not exist)|(invalid|unknown|not a valid) model")
+MODERATED = re.compile(r"(?i)moderation|content.(filter|policy|management)")
 REPEATING = "token repeat limit"
 
 
@@ -113,10 +116,20 @@ def from_response(address: Address, model: str, status: int, headers: Message, b
     said = ": ".join(filter(None, [f"HTTP {status}" if status else "", quoted(words, address.key)])) or "no reason"
     if REPEATING in words:
         return Fault(f"the model kept repeating itself ({said}); try another model", "repeating")
+    wait = _wait(headers, body)
     if TOO_LONG.search(body) or status == 413:
         fault = too_long(address, said)
+    elif _out_of_credit(status, body, wait):
+        fault = Fault(f"the account at {address.url} is out of credit or quota ({said}); "
+                      "add credit, or use another --model", "final", lasting=True)
+    elif status in PASSING or headers.get("x-should-retry") == "true":
+        fault = _passing(address, status, headers, wait, said)
+    elif status < 400:
+        place = quoted(headers.get("Location", "nowhere").partition("?")[0], address.key)
+        fault = Fault(f"{address.url} redirects to {place}, and redirects are not followed; "
+                      f"if you trust it, set {address.setting}", "final", lasting=True)
     else:
-        fault = _lasting(address, model, status, headers, body, said) or _passing(address, status, headers, body, said)
+        fault = _refusal(address, model, status, body, said)
     fault.said, fault.param = words, str(error.get("param") or "")
     return fault
 
@@ -132,38 +145,33 @@ def _error(body: Any) -> dict[str, Any]:
     return body if isinstance(body, dict) else {"message": str(body)}
 
 
-def _lasting(address: Address, model: str, status: int, headers: Message, body: str, said: str) -> Fault | None:
-    """A fault that the user has to mend, if this is one."""
-    url, kind = address.url, "final"
-    # Azure also says insufficient_quota for a limit by the minute, but then it names a wait.
-    if status == 402 or NO_CREDIT.search(body) or ("insufficient_quota" in body and not _wait(headers, body)):
-        message = f"the account at {url} is out of credit or quota ({said}); add credit, or use another --model"
-    elif status in (0, 408, 409, 429) or status == 500 or status > 501 or headers.get("x-should-retry") == "true":
-        return None
-    elif status < 400:
-        place = quoted(headers.get("Location", "nowhere").partition("?")[0], address.key)
-        message = f"{url} redirects to {place}, and redirects are not followed; if you trust it, set {address.setting}"
-    elif "signin_url" in body:
+def _out_of_credit(status: int, body: str, wait: float) -> bool:
+    """Azure also says insufficient_quota for a limit by the minute, but then it names a wait."""
+    return status == 402 or bool(NO_CREDIT.search(body)) or ("insufficient_quota" in body and not wait)
+
+
+def _refusal(address: Address, model: str, status: int, body: str, said: str) -> Fault:
+    """What the user has to mend, unless the client can leave out a field that the server names."""
+    url = address.url
+    if MODERATED.search(body):
+        return Fault(f"{url} turned the prompt down ({said}); reword the task", "final")
+    if "signin_url" in body:
         message = f"{model} is a cloud model ({said}); run `ollama signin`, or use a local model"
     elif status == 403 and not body.strip():
         message = f"{url} refused the request ({said}); behind a tunnel or proxy, Ollama needs the Host `localhost`"
-    elif re.search(r"(?i)moderation|content.(filter|policy|management)", body):
-        return Fault(f"{url} turned the prompt down ({said}); reword the task", kind)
     elif status in (401, 403) or re.search(r"(?i)api[ _]key", body):
         message = f"{url} {'refused the key' if address.key else 'wants a key'} ({said}); {address.key_advice}"
-        kind = "refused" if status == 403 else kind
-    elif model and re.search(r"(?i)model.{0,200}(not.found|not exist)|(invalid|unknown|not a valid) model", body):
+    elif NO_MODEL.search(body):
         fix = f"run `ollama pull {model}`" if address.native else "check --model"
         message = f"{url} has no model {model} ({said}); {fix}, or see its models with `python main.py doctor`"
     elif status in (404, 405):
         return not_protocol(address, said)
     else:
-        message, kind = f"{url} refused the request ({said}); check --model, --max-tokens and --temperature", "refused"
-    return Fault(message, kind, lasting=True)
+        message = f"{url} refused the request ({said}); check --model, --max-tokens and --temperature"
+    return Fault(message, "final" if status in (401, 404) else "refused", lasting=True)
 
 
-def _passing(address: Address, status: int, headers: Message, body: str, said: str) -> Fault:
-    wait = _wait(headers, body)
+def _passing(address: Address, status: int, headers: Message, wait: float, said: str) -> Fault:
     if wait > LONGEST_WAIT:
         return Fault(f"{address.url} asks for a wait of {wait:,.0f} s ({said}); try again then", "final", lasting=True)
     kind = "final" if headers.get("x-should-retry") == "false" else "passing"

@@ -6,6 +6,7 @@ that merely stops is a fault, however complete its text looks.
 
 from __future__ import annotations
 
+import io
 import json
 import re
 from collections import deque
@@ -24,6 +25,8 @@ TEMPLATE_TOKENS = 14  # What a chat template puts around two messages.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
 BROKEN = ("error", "abort", "load", "unload")
 SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
+# How replies that are really reasoning begin: surely, and possibly.
+PONDERING = re.compile(r"\s*((Okay|Alright), (so I|let me think|let's see|I need)|Hmm|We need to|The user)")
 MUSING = re.compile(r"(?i)\s*(okay|ok|alright|hmm+|so|wait|first|maybe|draft|let me|let's|we need|i need|i think|"
                     r"i should|thinking|the user)\b")
 
@@ -44,8 +47,7 @@ class Stream:
                  enough: Callable[[str], bool] | None, hidden_opener: bool | None) -> None:
         self.address, self.on_text, self.enough, self.hidden_opener = address, on_text, enough, hidden_opener
         self.secret = address.key if len(address.key) >= SHORTEST_SECRET else ""
-        self.texts: list[str] = []
-        self.thoughts: list[str] = []
+        self.answer, self.reasoning = io.StringIO(newline=""), io.StringIO(newline="")
         self.tokens: list[tuple[str, float]] = []
         self.recent: deque[str] = deque(maxlen=REPEATS)
         self.usage: tuple[int, int] | None = None
@@ -74,6 +76,7 @@ class Stream:
                 self.finish, self.stopped_early = "stop", True
                 break
             self._add(event)
+            self.satisfied = self.satisfied or self._has_enough(event.text)
             if event.finish in BROKEN or (event.finish and self.address.native):
                 break
 
@@ -91,25 +94,25 @@ class Stream:
         self.thought = self.thought or event.thought or bool(event.reasoning)
         if event.text or not event.reasoning:
             self.tokens += event.tokens
-        if event.reasoning:
-            self.thoughts.append(event.reasoning)
-        if event.text:
-            self.texts.append(event.text)
-        if event.text or event.reasoning:
-            self.recent.append((event.text or event.reasoning).strip())
-            self._show(event.reasoning + event.text)
-        if self.enough and not self.satisfied and re.search("[\n`~]", event.text):
-            answer = self._settled_answer()
-            # A chunk may run past the line end that matters.
-            self.satisfied = bool(answer) and (self.enough(answer) or self.enough(answer.rpartition("\n")[0]))
+        if piece := event.reasoning + event.text:
+            self.reasoning.write(event.reasoning)
+            self.answer.write(event.text)
+            self.recent.append(piece.strip())
+            self._show(piece)
+
+    def _has_enough(self, piece: str) -> bool:
+        if not self.enough or not re.search("[\n`~]", piece) or not (answer := self._settled_answer()):
+            return False
+        # A piece may run past the line end that matters.
+        return self.enough(answer) or ("\n" in piece and self.enough(answer.rpartition("\n")[0]))
 
     def _settled_answer(self) -> str:
         """The answer so far, or "" while it might still turn out to be reasoning."""
         if self.size > EARLY_STOP_CHARACTERS:
             return ""
-        text = "".join(self.texts)
+        text = self.answer.getvalue()
         answer = split_reasoning(text, whole=False)[1]
-        if answer != text or self.thoughts or self.hidden_opener is False:
+        if answer != text or self.thought or self.hidden_opener is False:
             return answer
         preamble = text.partition("```")[0]
         return "" if self.hidden_opener or MUSING.match(text) or len(preamble) > 400 else answer
@@ -141,16 +144,24 @@ class Stream:
     @property
     def hid_opener(self) -> bool:
         """Whether the reply closed a reasoning tag that it never opened."""
-        text = "".join(self.texts)
+        text = self.answer.getvalue()
         return not THINK_OPENS.match(text) and split_reasoning(text)[1] != text
 
+    @property
+    def shows_reasoning(self) -> bool:
+        """Whether this model seems to reason. One that spends its whole cap on it may not get as far as a tag."""
+        text = self.answer.getvalue()
+        if self.thought or split_reasoning(text, whole=False)[0]:
+            return True
+        return self.finish == "length" and (not text or (self.hidden_opener is None and bool(PONDERING.match(text))))
+
     def reply(self, request: Request) -> Reply:
-        text, cut = self._hidden("".join(self.texts)), self.finish == "length"
+        text, cut = self._hidden(self.answer.getvalue()), self.finish == "length"
         reasoning, answer = split_reasoning(text, whole=not cut)
         if cut and self.hidden_opener and answer == text:
             reasoning, answer = text, ""
-        reasoning = self._hidden("".join(self.thoughts)) + reasoning
-        counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens("".join(self.thoughts))
+        reasoning = self._hidden(self.reasoning.getvalue()) + reasoning
+        counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens(self.reasoning.getvalue())
         asked = TEMPLATE_TOKENS + estimate_tokens(request.system) + estimate_tokens(request.prompt)
         usage = self.usage or (asked, counted + self.stopped_early)
         return Reply(answer, *usage, cut, self._answer_tokens(answer != text), 0, reasoning, self.usage is None)
