@@ -5,24 +5,19 @@ The tree has no comments, and a `#` may stand inside a string, so this takes one
 
 from __future__ import annotations
 
-import io
-import re
 import tokenize
+from collections.abc import Iterator
 from typing import NamedTuple
 
 KINDS = CODE, BLANK, SINGLE, MULTI = "sloc", "blank", "single_comments", "multi"
-LAYOUT = (tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
-
-
-class Comment(NamedTuple):
-    text: str
-    first: int  # the first line that it speaks for: a string or a backslash may join earlier lines to its own
+LAYOUT = {tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE}
+FOLD = 500  # characters
 
 
 class Lines(NamedTuple):
     text: list[str]
     kinds: list[str]  # one of KINDS for each line
-    comments: dict[int, Comment]  # by line number
+    comments: dict[int, int]  # a comment's line -> the first line that a string or a backslash joins to it
 
     def counts(self, first: int, last: int) -> dict[str, int]:
         """The counts for lines `first` to `last`. The four kinds add up to `loc`."""
@@ -39,33 +34,56 @@ def read(source: str) -> Lines:
     """
     text = source.removesuffix("\n").split("\n") if source else []  # splitlines() would also cut at a form feed
     lines = Lines(text, [CODE if line.strip() else BLANK for line in text], {})
+    numbers = [0]  # the line that each of the tokenizer's rows comes from
     joined_from = 1
-    size = 0  # of the logical line so far, in tokens
-    latest = None
-    for token in tokenize.generate_tokens(io.StringIO(source + "\n").readline):
-        kind = token.type
-        if kind == tokenize.COMMENT:
-            lines.comments[token.start[0]] = Comment(token.string, joined_from)
+    size, latest = 0, None  # how many tokens the logical line has so far, and the last of them
+    for token in tokenize.generate_tokens(_rows(lines, numbers).__next__):
+        if token.type not in LAYOUT:
+            size, latest = size + 1, token
+        elif token.type == tokenize.COMMENT:
+            number = numbers[token.start[0]]
+            lines.comments[number] = joined_from
             if size:
                 size += 1
             else:
-                lines.kinds[token.start[0] - 1] = SINGLE
-        elif kind == tokenize.NL:
-            joined_from = token.start[0] + 1
-        elif kind == tokenize.NEWLINE:
-            if size == 1 and latest:
-                _mark_docstring(lines, latest)
-            joined_from, size = token.start[0] + 1, 0
-        elif kind not in LAYOUT:
-            latest = token
-            size += 1
+                lines.kinds[number - 1] = SINGLE
+        elif token.type == tokenize.NL:
+            joined_from = numbers[-1] + 1
+        elif token.type == tokenize.NEWLINE:
+            if size == 1 and latest and _is_docstring(latest):
+                _mark_docstring(lines.kinds, numbers[latest.start[0]], numbers[latest.end[0]])
+            joined_from, size = numbers[-1] + 1, 0
     return lines
 
 
-def _mark_docstring(lines: Lines, token: tokenize.TokenInfo) -> None:
-    """Any string that stands alone is a docstring. An f-string is code, though it is one token before Python 3.12."""
-    if token.type == tokenize.STRING and not re.match("(?i)r?f", token.string):
-        first, last = token.start[0], token.end[0]
-        for index in range(first - 1, last):
-            if lines.kinds[index] == CODE:
-                lines.kinds[index] = SINGLE if first == last else MULTI
+def _rows(lines: Lines, numbers: list[int]) -> Iterator[str]:
+    """Feed the tokenizer, and note in `numbers` where each row comes from.
+
+    Indents are dropped, as they only cost time. A very long line is folded with backslashes, because
+    early releases of Python 3.12 copy the whole line for each token in it.
+    """
+    for number, line in enumerate(lines.text, 1):
+        for row in _folded(line):
+            if number not in lines.comments:  # A comment takes the rest of the line.
+                numbers.append(number)
+                yield row.lstrip() + "\n"
+
+
+def _folded(line: str) -> Iterator[str]:
+    """After a comma, a backslash and a newline change nothing, whether in code or in a string."""
+    start = 0
+    while cut := line.find(",", start + FOLD, -1) + 1:
+        yield line[start:cut] + "\\"
+        start = cut
+    yield line[start:]
+
+
+def _is_docstring(token: tokenize.TokenInfo) -> bool:
+    """Any string that stands alone is one. An f-string is code, though it is a single token before Python 3.12."""
+    return token.type == tokenize.STRING and not token.string[:2].lower().startswith(("f", "rf"))
+
+
+def _mark_docstring(kinds: list[str], first: int, last: int) -> None:
+    for index in range(first - 1, last):
+        if kinds[index] == CODE:
+            kinds[index] = SINGLE if first == last else MULTI

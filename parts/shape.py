@@ -34,7 +34,7 @@ def ast_depth(block: syntax.Block) -> int:
     level: list[ast.AST] = [block]
     while level:
         depth += 1
-        level = [child for node in level for child in syntax.children(node)]
+        level = [child for node in level if syntax.FIELDS[type(node)] for child in syntax.children(node)]
     return depth
 
 

@@ -18,7 +18,7 @@ Block = Union[Definition, ast.Module]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 CLAUSES = ("body", "handlers", "cases", "orelse", "finalbody")  # the fields that hold statements
-MARKERS = ("ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "type_ignores")  # never an expression
+MARKERS = ("ctx", "op", "ops", "id", "attr", "arg", "names", "kwd_attrs", "type_comment")  # fields with no code in them
 FIELDS: dict[type, tuple[str, ...]] = {
     kind: () if kind is ast.Constant else tuple(field for field in kind._fields if field not in MARKERS)
     for kind in vars(ast).values()
@@ -50,10 +50,10 @@ def children(node: ast.AST) -> list[ast.AST]:
     found: list[ast.AST] = []
     for field in FIELDS[type(node)]:
         value = getattr(node, field)
-        if isinstance(value, ast.AST):
+        if type(value) is list:
+            found += filter(None, value)
+        elif type(value) in FIELDS:
             found.append(value)
-        elif value and type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)]
     return found
 
 
@@ -61,14 +61,16 @@ def walk(roots: Iterable[ast.AST], closed: tuple[type, ...] = ()) -> list[ast.AS
     """`roots` and all that is inside them. A node of a `closed` type is listed but not entered."""
     found = list(roots)
     for node in found:
-        if type(node) not in closed:
+        if FIELDS[type(node)] and type(node) not in closed:
             found += children(node)
     return found
 
 
 def clauses(node: ast.AST) -> list[ast.AST]:
     """The statements, `except` handlers and `case`s directly inside `node`."""
-    return [child for field in FIELDS[type(node)] if field in CLAUSES for child in getattr(node, field)]
+    if not (hasattr(node, "body") or hasattr(node, "cases")):
+        return []
+    return [child for field in CLAUSES for child in getattr(node, field, ())]
 
 
 def statements(roots: Iterable[ast.AST], closed: tuple[type, ...] = ()) -> list[ast.AST]:

@@ -1,7 +1,7 @@
 """Nine of flake8's checks, under its codes: five for defects and four for whitespace.
 
 `names` follows the code in the order that it would run, `scopes` keeps the books on each name,
-`hints` finds the types that are written as strings, and `spacing` looks at whitespace. Nothing here checks types.
+`hints` finds the names that are written as strings, and `spacing` looks at whitespace. Nothing here checks types.
 """
 
 from __future__ import annotations
@@ -44,13 +44,14 @@ def check(tree: ast.Module, lines: Lines) -> Checked:
 def _silenced(lines: Lines) -> dict[int, tuple[str, ...]]:
     """The code prefixes that comments switch off, by line. Line 0 stands for the whole file."""
     silenced: dict[int, tuple[str, ...]] = {}
-    for line, comment in lines.comments.items():
-        if "noqa" not in comment.text.lower():
+    for line, first in lines.comments.items():
+        text = lines.text[line - 1].lstrip()
+        if "noqa" not in text.lower():
             continue
-        if match := re.match(FILE_NOQA, lines.text[line - 1].lstrip()):
+        if match := re.match(FILE_NOQA, text):
             silenced[0] = tuple({*silenced.get(0, ()), *_codes(match)})
-        elif match := re.search(NOQA, comment.text):
-            silenced.update(dict.fromkeys(range(comment.first, line + 1), _codes(match)))
+        elif match := re.search(NOQA, text):
+            silenced.update(dict.fromkeys(range(first, line + 1), _codes(match)))
     return silenced
 
 

@@ -1,4 +1,4 @@
-"""Tells which strings are types. `cast("Path", x)` uses the name Path; `Literal["Path"]` does not."""
+"""Tells which strings are names. `cast("Path", x)` and `__all__ = ["Path"]` use Path; `Literal["Path"]` does not."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from parts import syntax
 from parts.lint.scopes import Scope
 
 TYPING = ("typing", "typing_extensions")
+TYPE_KEYWORDS = ("bound", "default", "tp", "typ")  # of TypeVar, NewType and cast
 
 
 def typing_name(node: ast.AST, scope: Scope) -> str:
@@ -37,7 +38,7 @@ def call_parts(node: ast.Call, function: str) -> Iterator[tuple[ast.AST, bool]]:
         else:
             yield argument, function == "cast" if index == 0 else function in ("TypeVar", "NewType", "assert_type")
     for keyword in node.keywords:
-        yield keyword.value, function in ("TypedDict", "NamedTuple") or keyword.arg in ("bound", "default", "typ")
+        yield keyword.value, function in ("TypedDict", "NamedTuple") or keyword.arg in TYPE_KEYWORDS
 
 
 def subscript_parts(node: ast.Subscript, scope: Scope, in_hint: bool) -> Iterator[tuple[ast.AST, bool]]:
@@ -49,6 +50,16 @@ def subscript_parts(node: ast.Subscript, scope: Scope, in_hint: bool) -> Iterato
         yield from ((part, index == 0) for index, part in enumerate(node.slice.elts))
     else:
         yield node.slice, name != "Literal" and (in_hint or bool(member))
+
+
+def listed_strings(value: ast.expr) -> Iterator[str]:
+    """The strings that are spelt out in a list, a tuple, or a sum of those."""
+    parts: list[ast.AST] = [value]
+    for part in parts:
+        if isinstance(part, (ast.BinOp, ast.List, ast.Tuple)):
+            parts += syntax.children(part)
+        elif isinstance(part, ast.Constant) and isinstance(part.value, str):
+            yield part.value
 
 
 def parsed(text: str, line: int) -> list[ast.AST]:

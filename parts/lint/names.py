@@ -143,8 +143,7 @@ class Follower:
 
     def note_exports(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name) and target.id == "__all__" and self.scope is self.book.module:
-            constants = [node.value for node in syntax.walk([value]) if isinstance(node, ast.Constant)]
-            self.book.exported.update(name for name in constants if isinstance(name, str))
+            self.book.exported.update(hints.listed_strings(value))
 
     # Branches and loops
 
@@ -169,7 +168,7 @@ class Follower:
         for index, handler in enumerate(node.handlers, 1):
             yield from self.arm(node, index, [handler])
         yield from self.arm(node, 0, node.orelse)
-        yield from node.finalbody
+        yield from self.arm(node, -1, node.finalbody)
 
     def on_ExceptHandler(self, node: ast.ExceptHandler) -> Nodes:
         """Python unbinds the name in `except E as name` when the handler ends."""
@@ -272,6 +271,9 @@ class Follower:
         if function or self.in_hint:
             return self.sorted_by_hint(hints.call_parts(node, function))
         return [node.func, *node.args, *node.keywords]
+
+    def on_Dict(self, node: ast.Dict) -> list[ast.AST]:
+        return [part for pair in zip(node.keys, node.values) for part in pair if part]
 
     def on_Subscript(self, node: ast.Subscript) -> Nodes:
         return self.sorted_by_hint(hints.subscript_parts(node, self.scope, self.in_hint))

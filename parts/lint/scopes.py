@@ -27,7 +27,7 @@ PREDEFINED = frozenset(vars(builtins)) - {"_"} | {
     "__annotations__", "__builtins__", "__file__", "__path__",
 }
 CLASS_NAMES = ("__module__", "__qualname__")
-NEVER_UNUSED = ("_", "__tracebackhide__", "__traceback_info__", "__traceback_supplement__")
+NEVER_UNUSED = ("_", "__debuggerskip__", "__tracebackhide__", "__traceback_info__", "__traceback_supplement__")
 
 
 class Binding:
@@ -60,7 +60,7 @@ class Scope:
         self.kind = kind
         self.chain: list[Scope] = [self, *parent.chain] if parent else [self]  # from here out to the module
         self.names: dict[str, Binding] = {}
-        self.reads_locals = False
+        self.owns_variables = kind == FUNCTION  # No other code can read them, until it calls locals().
 
     def find(self, name: str) -> Binding | None:
         """The nearest binding of `name`, here or further out."""
@@ -112,10 +112,13 @@ class Book:
             binding = outer.names.get(name)
             if binding and (sees_class or outer.kind != CLASS):
                 binding.used = True
+                if binding.origin in outer.names:  # `import a as b` also reaches what `import a.c` loaded.
+                    outer.names[binding.origin].used = True
                 if binding.kind != DECLARATION or in_hint:
                     return True
             sees_class = sees_class and outer.kind in (COMPREHENSION, TYPE_PARAMETERS)
-        scope.reads_locals |= name == "locals"
+        if name == "locals":
+            scope.owns_variables = False
         if name in PREDEFINED or (scope.kind == CLASS and name in CLASS_NAMES):
             return True
         return self._credit_star_imports()
@@ -148,7 +151,7 @@ class Book:
             self.read(self.module, name)
         for scope in self.scopes:
             for binding in scope.names.values():
-                if not binding.used and scope.kind != CLASS and binding.name not in NEVER_UNUSED:
+                if not binding.used and scope.kind != CLASS:
                     self._report_unused(scope, binding)
 
     def report_unused_variable(self, name: str, line: int) -> None:
@@ -159,7 +162,7 @@ class Book:
             self.findings.append((binding.line, "F401", f"{binding.origin!r} imported but unused"))
             for line in binding.shadowed_at:
                 self._report_redefinition(binding, line)
-        elif binding.kind == ASSIGNMENT and scope.kind == FUNCTION and not scope.reads_locals:
+        elif binding.kind == ASSIGNMENT and scope.owns_variables and binding.name not in NEVER_UNUSED:
             self.report_unused_variable(binding.name, binding.line)
 
     def _report_redefinition(self, old: Binding, line: int) -> None:

@@ -31,11 +31,9 @@ def _check_gap(previous: ast.stmt, node: ast.stmt, lines: Lines) -> Iterator[Fin
         longest = max(longest, run)
     if longest == 2 or run > 2:  # Too many blank lines is another check, E303.
         return
-    if not isinstance(node, syntax.DEFINITIONS):
+    if isinstance(node, syntax.DEFINITIONS):
+        joins_one_liners = not longest and node.lineno == node.end_lineno and not lines.text[start - 2][:1].isspace()
+        if not joins_one_liners:
+            yield start, "E302", f"expected 2 blank lines, found {longest}"
+    elif not isinstance(previous, ast.AsyncFunctionDef):  # flake8 lets this one pass.
         yield start, "E305", f"expected 2 blank lines after a function or class, found {longest}"
-    elif longest or not (_is_one_liner(previous) and _is_one_liner(node)):
-        yield start, "E302", f"expected 2 blank lines, found {longest}"
-
-
-def _is_one_liner(node: ast.stmt) -> bool:
-    return isinstance(node, syntax.DEFINITIONS) and node.lineno == node.end_lineno
