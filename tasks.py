@@ -27,6 +27,8 @@ class Brief(NamedTuple):
     examples: tuple[str, ...] = ()  # checks that the agents may read and run
     setup: str = ""  # the code that those examples need
     previous: str = ""  # code to revise, when requirements have changed
+    kept: tuple[str, ...] = ()  # the tests that this code passed
+    program: bool = False  # It is driven through standard input and arguments.
 
 
 class Task(NamedTuple):
@@ -195,7 +197,23 @@ def from_description(text: str, name: str = "description") -> Task:
     if not text.strip():
         raise InputError(f"{name}: the description is empty; say what the code should do")
     names = prose.function_names(text)
-    return Task(Brief(name, text.strip(), names=names, examples=prose.examples(text, names)))
+    examples = prose.examples(text, names)
+    return Task(Brief(name, text.strip(), names=names, examples=examples, program=prose.is_program(text)))
+
+
+def revising(task: Task, path: str) -> Task:
+    """`task` as a change to the code at `path`: a Python file, or a run folder with its description and tests."""
+    from parts import runs
+
+    earlier, brief = runs.earlier(path), task.brief
+    if earlier.description and not task.checks:  # Free text says only what is new.
+        description = f"{earlier.description}\n\n{brief.description}"
+        names = earlier.names and tuple(dict.fromkeys(earlier.names + brief.names))
+        brief = brief._replace(description=description, names=names, examples=prose.examples(brief.description, names),
+                               program=not names and prose.is_program(description))
+    setup = f"{earlier.setup}\n{brief.setup}".strip()
+    kept = tuple(test for test in earlier.tests if test not in brief.examples)
+    return task._replace(brief=brief._replace(previous=earlier.code, kept=kept, setup=setup))
 
 
 def _find(spec: str) -> list[Task]:
@@ -220,7 +238,8 @@ def _find(spec: str) -> list[Task]:
 def _task(found: taskfile.Sections) -> Task:
     """Draw the line between what the agents see and what they do not."""
     examples = found.shown or prose.examples(found.description, found.names)
-    brief = Brief(found.name, found.description, found.stub, found.names, examples, found.shown_setup)
+    brief = Brief(found.name, found.description, found.stub, found.names, examples, found.shown_setup,
+                  program=not found.names)
     return Task(brief, found.hidden, found.setup, found.shown)
 
 

@@ -6,7 +6,10 @@ import itertools
 import os
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from parts import terminal
 from parts.errors import InputError
 
 
@@ -29,6 +32,21 @@ def new_folder(out: str | None, label: str) -> str:
         return out
     except OSError as error:
         raise InputError(f"cannot make {error.filename}: {error.strerror}; choose another place with --out") from None
+
+
+@contextmanager
+def for_run(out: str | None, label: str) -> Iterator[str]:
+    """A new folder for one solve. If that ends early, the user is told of any work kept there."""
+    is_ours = out is None or not os.path.exists(out)
+    folder = new_folder(out, label)
+    try:
+        yield folder
+    except BaseException:
+        if os.listdir(folder):
+            terminal.say(f"\nThe work so far is saved in {folder}")
+        elif is_ours:
+            os.rmdir(folder)
+        raise
 
 
 def _numbered(base: str) -> str:

@@ -5,8 +5,23 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Callable
+from typing import NoReturn
+
+from parts.errors import InputError
 
 ROLES = ("architect", "engineer", "tester")
+
+
+class Parser(argparse.ArgumentParser):
+    """The parser of one command. Bad usage is an InputError like any other: one line, and status 2."""
+
+    def __init__(self, command: str, description: str, epilog: str = "") -> None:
+        super().__init__(f"threehats {command}".strip(), description=description, epilog=epilog, allow_abbrev=False,
+                         formatter_class=argparse.RawDescriptionHelpFormatter)
+        self.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, on stdout")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
 
 
 def number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
@@ -24,12 +39,14 @@ def number(kind: Callable[[str], float], low: float, high: float) -> Callable[[s
     return parse
 
 
-def add_endpoint(parser: argparse.ArgumentParser, many: bool = False) -> None:
+def add_endpoint(parser: argparse.ArgumentParser, many: bool = False, by_role: bool = False) -> None:
     """Which model to call. With `many`, --model may repeat and gives a list."""
     add = parser.add_argument_group("model").add_argument
     add("--model", action="append" if many else "store", metavar="NAME",
         help="ollama/NAME or a bare name, openai/NAME, openrouter/NAME (default: the local Ollama's best)")
     add("--base-url", metavar="URL", help="any OpenAI-compatible server; the model's name is passed as given")
+    for role in ROLES if by_role else ():
+        add(f"--{role}-model", metavar="NAME", help=f"a different model for the {role}")
 
 
 def add_solving(parser: argparse.ArgumentParser, many: bool = False) -> None:

@@ -16,13 +16,23 @@ LONGEST = 2000  # characters in a call or a value
 MOST = 20  # examples
 
 
+def is_program(text: str) -> bool:
+    """
+    >>> is_program("a CLI that counts words"), is_program("count the words in a sentence")
+    (True, False)
+    """
+    first = re.search(r"\b(?:(CLI|REPL|command.line|program|script|stdin|standard input)|function|class|def)\b", text,
+                      re.IGNORECASE)
+    return bool(first and first[1])
+
+
 def function_names(text: str) -> tuple[str, ...]:
     """The functions that a description asks for by name. A whole program has none.
 
     >>> function_names("Write a function `is_even(n)` that says whether abs(n) is even.")
     ('is_even',)
     """
-    if re.search(r"\b(CLI|REPL|command.line|program|script)\b", text, re.IGNORECASE):
+    if is_program(text):
         return ()
     found = re.findall(r"\b(?:[Ff]unction|def)(?: called| named)? (?:`([^\W\d]\w*)[`(]|([^\W\d]\w*)\()", text)
     return tuple(dict.fromkeys(quoted or called for quoted, called in found))

@@ -63,7 +63,11 @@ def parse(source: str, label: str) -> ast.Module:
 
 def check_names(source: str, label: str) -> None:
     """Refuse a misspelt name, which would fail every candidate and look like the model's fault."""
-    parse(source, label)
+    from parts import lines, lint
+
+    for finding in lint.check(parse(source, label), lines.read(source)).findings:
+        if finding["code"] == "F821" and finding["message"].split("'")[1] not in GIVEN_TO_CHECKS:
+            raise InputError(f"{label}:{finding['line']}: {finding['message']}; correct it, or define it in the file")
 
 
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:

@@ -6,6 +6,7 @@ line that rewrites itself.
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -45,6 +46,24 @@ def say(text: str = "", style: str = "", *, end: str = "\n", stream: TextIO | No
 def note(text: str, style: str = "") -> None:
     """Print a remark that is no part of the result."""
     say(text, style, stream=sys.stderr)
+
+
+def erase_line() -> None:
+    """Remove an unfinished line of progress from a terminal."""
+    if is_live(sys.stderr):
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def prepare() -> None:
+    """Spell out any character that the locale cannot print, rather than fail on it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def abandon_output() -> int:
+    """Drop what a closed pipe will never take, and return the exit status that shells expect for it."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 141
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
@@ -103,5 +122,4 @@ class Progress:
 
     def clear(self) -> None:
         """Remove the line, before anything else is printed."""
-        if self.live:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        erase_line()
