@@ -90,7 +90,8 @@ def _attempt(result: Result, index: int) -> Html:
     report, parent = attempt["report"], attempt["parent"]
     base = index - 1 if parent is None else parent
     summary = join(
-        tag("strong", f"Attempt {index + 1}"), f" · {attempt['kind']} ", None if parent is None else f"of {parent + 1} ",
+        tag("strong", f"Attempt {index + 1}"), f" · {attempt['kind']} ",
+        None if parent is None else f"of {parent + 1} ",
         badge("tester: passed", "good") if report["passed"] else badge("tester: failed", "bad"),
         join(" ", badge("kept")) if chosen else None,
     )
@@ -169,17 +170,21 @@ def _figure(entry: Any, path: tuple[str, ...]) -> float:
 
 def credibility(scored: dict[str, Any]) -> Html:
     """The score's pillars, and where each lost points."""
+    gate = scored.get("gate") or {"factor": 1}
     return section(
         f"Credibility: {scored['score']:.0f} of 100",
-        note("An estimate made without the hidden checks. It never decides a pass."),
+        note("The weighted mean of these pillars, estimated without the hidden checks. It never decides a pass."),
+        markup.callout(f"The mean is scaled by {gate['factor']:.2f}, because {gate['note']}.", tone="warn")
+        if gate["factor"] < 1 else None,
         tag("ul", map(_pillar, scored["pillars"]), class_="checks"),
     )
 
 
 def _pillar(pillar: dict[str, Any]) -> Html:
-    points, weight = pillar["points"], pillar["weight"]
+    points = pillar["points"]
     if points is None:
         earned = badge("not measured")
     else:
-        earned = badge(f"{points:.0f} of {weight:g}", "good" if points >= 0.8 * weight else "warn" if points else "bad")
-    return tag("li", tag("strong", pillar["name"].capitalize()), " ", earned, map(note, pillar["notes"]))
+        earned = badge(f"{points:.0f} of 100", "good" if points >= 80 else "warn" if points >= 50 else "bad")
+    weight = tag("small", f"weight {pillar['weight']:g}")
+    return tag("li", tag("strong", pillar["name"].capitalize()), " ", earned, " ", weight, map(note, pillar["notes"]))

@@ -28,6 +28,7 @@ p, ul { margin: .5rem 0 } ul { padding-left: 1.25rem } a { color: var(--link) }
   border-radius: 0 6px 6px 0; padding: .6rem 1rem; margin: 1rem 0 }
 .badge { color: var(--tone, var(--soft)); background: var(--wash, var(--panel)); border-radius: 4px;
   padding: .12rem .45rem; font-size: .85rem; font-weight: 600; white-space: nowrap }
+a.badge { text-decoration: none } a.badge:hover { text-decoration: underline }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .5rem; margin: 1rem 0 }
 .tiles div { background: var(--panel); border-radius: 6px; padding: .55rem .8rem }
 dt { color: var(--soft); font-size: .8rem } dd { margin: 0; font-size: 1.15rem; font-weight: 600 }
@@ -37,7 +38,7 @@ th, td { padding: .4rem .55rem; text-align: right; border-bottom: 1px solid var(
 th { color: var(--soft); font-size: .8rem; font-weight: 600; vertical-align: bottom }
 td { white-space: nowrap; vertical-align: baseline } .words { text-align: left; white-space: normal }
 tr > :first-child { padding-left: 0 } tr > :last-child { padding-right: 0 }
-small { color: var(--soft); font-size: .8rem; font-weight: 400 } th small, .stack { display: block }
+small { color: var(--soft); font-size: .8rem; font-weight: 400 } th small { display: block }
 details { border: 1px solid var(--line); border-radius: 6px; padding: 0 .8rem; margin: .5rem 0 }
 details[open] { padding-bottom: .4rem } summary { cursor: pointer; padding: .5rem 0 }
 code, pre { font: .85rem/1.5 ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace }
@@ -53,6 +54,7 @@ pre code { display: block; width: max-content; min-width: 100% }
 .checks { list-style: none; padding: 0 } .checks li { padding: .35rem 0; border-bottom: 1px solid var(--line) }
 .checks code { white-space: pre-wrap } .checks .note { margin: .15rem 0 0 }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 20rem), 1fr)); gap: 0 2.5rem }
+.thirds { grid-template-columns: repeat(auto-fit, minmax(min(100%, 18rem), 1fr)) }
 figure { margin: 0 0 .5rem; min-width: 0 } .plot { padding: .5rem 1rem 0 2.6rem } .rows { padding: 0 .4rem }
 svg { display: block; overflow: visible } text { font-size: 13px; fill: var(--ink) }
 text.axis { font-size: 12px; fill: var(--soft) } line.grid { stroke: var(--line) }
@@ -61,5 +63,4 @@ text.halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .span { stroke: var(--c); stroke-width: 8px; opacity: .35 } .whisker { stroke: var(--c); stroke-width: 1.5px }
 .legend { font-size: .85rem } .legend span { display: inline-block; margin-right: 1rem }
 .key::before { content: "● "; color: var(--c) } .key.ring::before { content: "○ " }
-meter { width: 4rem; margin-left: .5rem }
 """ + " ".join(f".c{n} {{ --c: var(--c{n}) }}" for n in range(COLOURS))
