@@ -1,0 +1,108 @@
+"""Does an experiment's unfinished runs, several at a time, and puts each on disk as it ends.
+
+How one run is done is not known here: that is the `perform` function which the runner is handed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lab.experiments import results
+from lab.experiments.plan import Run
+from lab.experiments.store import Store
+from parts import files, terminal
+from parts.errors import EndpointError, SandboxError
+
+Perform = Callable[[Run, str], dict[str, Any]]  # does a run in an empty folder, and returns its result
+
+PATIENCE = 0.1  # seconds before asking again for a run that another process has in hand
+
+
+class Runner:
+    """Workers do the runs. The thread that calls `work` does all the printing, and is the one that Ctrl-C reaches."""
+
+    def __init__(self, store: Store, perform: Perform, total: int) -> None:
+        self.store, self.perform = store, perform
+        self.progress = terminal.Progress(total, "run")
+        self.stopped: set[str] = set()  # models with a lasting fault
+        self.ending = False
+
+    def work(self, runs: Sequence[Run], jobs: int) -> None:
+        """Return once each of `runs` has a result or an error, or its model has been stopped."""
+        waiting = deque(runs)
+        news: queue.SimpleQueue[str | BaseException] = queue.SimpleQueue()
+        try:
+            for _ in range(min(jobs, len(runs))):
+                # Daemons, so that Ctrl-C does not wait for a slow reply.
+                threading.Thread(target=self._worker, args=(waiting, news.put), daemon=True).start()
+            for _ in runs:
+                self._tell(news.get())
+        except BaseException:
+            self.ending = True
+            raise
+        finally:
+            self.progress.clear()
+
+    def _tell(self, news: str | BaseException) -> None:
+        if isinstance(news, BaseException):
+            raise news
+        if news:
+            self.progress.clear()
+            terminal.note(news, "yellow")
+        self.progress.step()
+
+    def _worker(self, waiting: deque[Run], tell: Callable[[str | BaseException], None]) -> None:
+        while not self.ending:
+            try:
+                run = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                news = self._settle(run)
+            except BaseException as error:
+                tell(error)
+                return
+            if news is None:
+                waiting.append(run)
+                time.sleep(PATIENCE)
+            else:
+                tell(news)
+
+    def _settle(self, run: Run) -> str | None:
+        """What the user should hear about `run`, if anything; None while another process has it."""
+        if run.model in self.stopped:
+            return ""
+        with self.store.claim(run) as ours:
+            if not ours:
+                return None
+            try:
+                self._do(run)
+            except (EndpointError, SandboxError) as fault:
+                return self._record(run, fault)
+        return ""
+
+    def _do(self, run: Run) -> None:
+        if os.path.exists(self.store.home(run)):
+            if self.store.has(run):
+                return
+            self.store.set_aside(run)
+        with self.store.writing(run) as draft:
+            result = {**self.perform(run, draft), "run_dir": self.store.home(run)}
+            files.replace_text(os.path.join(draft, results.RESULT), json.dumps(result) + "\n")
+
+    def _record(self, run: Run, fault: Exception) -> str:
+        if self.ending:  # We closed the sandbox under it.
+            return ""
+        self.store.record_error(run, str(fault))
+        if not getattr(fault, "lasting", False):
+            return f"Error in {run}: {fault}"
+        news = "" if run.model in self.stopped else f"Stopped {run.model}: {fault}"
+        self.stopped.add(run.model)
+        return news

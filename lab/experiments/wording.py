@@ -1,0 +1,160 @@
+"""Puts a summary into sentences and tables, once, for both the terminal and the page."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from lab.experiments import stats
+from lab.experiments.plan import some
+from lab.experiments.summary import Cell, Contender, Summary
+from parts.terminal import count
+
+Table = list[list[str]]  # the first row is the heading
+
+NONE = "-"
+LISTED = 5  # of each kind of trouble
+
+
+def answer(summary: Summary) -> list[str]:
+    """The finding, and then how far to trust it."""
+    if not summary.contenders:
+        return ["No run has finished."]
+    leader, *others = summary.contenders
+    if leader.solved is None:
+        return ["Nothing is verified: these tasks have no hidden checks.",
+                f"By credibility, which is only an estimate, {leader.name} leads: {leader.credibility:.0f} of 100."]
+    if not leader.solved:
+        return ["No task was solved.", "The checks passed in each task show which came closest."]
+    level = [one for one in others if one.gap and one.gap.within_noise]
+    behind = [one.name for one in others if one.gap and not one.gap.within_noise and one.gap.points > 0]
+    tied = any(one.solved == leader.solved for one in others)
+    verb = "ties for the lead, at" if tied else "leads, solving" if others else "solves"
+    lines = [f"{leader.name} {verb} {leader.solved:.0%} of {count(leader.tasks, 'task')} "
+             f"(95% interval {percents(leader.interval)})."]
+    if behind:
+        lines.append(f"It is clearly ahead of {some(behind)}.")
+    if level:
+        lines.append(f"The difference from {some([one.name for one in level])} is within noise: "
+                     "it would take more tasks to tell them apart.")
+    thrifty = min(level, key=lambda one: one.completion_tokens, default=leader)
+    if thrifty.solved and thrifty.completion_tokens < 0.8 * leader.completion_tokens:
+        lines.append(f"For fewer tokens, {thrifty.name} solves {thrifty.solved:.0%} and writes "
+                     f"{thrifty.completion_tokens:,.0f} a run, against {leader.completion_tokens:,.0f}.")
+    return lines
+
+
+def scope(summary: Summary) -> str:
+    experiment = summary.experiment
+    strategies = len(experiment.strategies)
+    return (f"{count(len(experiment.tasks), 'task')} x {count(len(experiment.models), 'model')} x "
+            f"{strategies} {'strategy' if strategies == 1 else 'strategies'} x {count(experiment.runs, 'run')}: "
+            f"{len(summary.contents.rows):,} of {experiment.size:,} finished")
+
+
+def troubles(summary: Summary) -> list[str]:
+    """What the figures leave out."""
+    contents = summary.contents
+    faults = defaultdict(list)
+    for run, message in contents.errors.items():
+        faults[message].append(str(run))
+    errors = [f"Error in {count(len(runs), 'run')} ({some(runs, 2, '; ')}), not counted: {message}"
+              for message, runs in faults.items()]
+    lines = _first(errors, "other error") + _first([f"Damaged: {why}" for why in contents.damaged], "more damaged file")
+    if contents.missing:
+        shards = f" in {some(names, 8)}" if (names := missing_shards(summary)) else ""
+        runs = some([str(run) for run in contents.missing], between="; ")
+        lines.append(f"Missing: {count(len(contents.missing), 'run')}{shards} ({runs}).")
+    if contents.errors or contents.missing:
+        lines.append("The same `compare` command does the runs that have no result.")
+    unverified = [task for task, rows in summary.ranked.items() if not all(row.verified for row in rows)]
+    if unverified and any(one.tasks for one in summary.contenders):
+        lines.append(f"Left out of the share solved, for having no hidden checks: {some(unverified)}.")
+    return lines
+
+
+def _first(lines: list[str], noun: str) -> list[str]:
+    return lines if len(lines) <= LISTED else [*lines[:LISTED], f"And {count(len(lines) - LISTED, noun)}; see --json."]
+
+
+def missing_shards(summary: Summary) -> list[str]:
+    experiment, missing = summary.experiment, set(summary.contents.missing)
+    if experiment.shards == 1:
+        return []
+    lacking = Counter(index % experiment.shards for index, run in enumerate(experiment.planned()) if run in missing)
+    return [f"shard {index + 1}/{experiment.shards}" for index in sorted(lacking)]
+
+
+def percents(interval: tuple[float, float]) -> str:
+    """
+    >>> percents((0.3, 0.903))
+    '30-90%'
+    """
+    return f"{interval[0] * 100:.0f}-{interval[1]:.0%}"
+
+
+def figure(value: float | None, digits: int = 1) -> str:
+    """
+    >>> figure(4.0), figure(3.66), figure(1200, 0), figure(None)
+    ('4', '3.7', '1,200', '-')
+    """
+    return NONE if value is None else f"{value:,.{digits}f}".removesuffix(".0")
+
+
+def out_of(part: float, whole: int) -> str:
+    """Rounding never turns some into all or none.
+
+    >>> out_of(4, 5), out_of(4.98, 5), out_of(0.01, 5)
+    ('4 of 5', '4.9 of 5', '0.1 of 5')
+    """
+    return f"{figure(min(max(part, 0.1), whole - 0.1) if 0 < part < whole else part)} of {whole:,}"
+
+
+def checks(cell: Cell | None) -> str:
+    if cell is None:
+        return NONE
+    return out_of(cell.checks_passed, cell.checks) if cell.verified else "unverified"
+
+
+def totals(contenders: Sequence[Contender]) -> Table:
+    """The last two rows of a table of tasks."""
+    judged = [[cell for cell in one.cells.values() if cell.verified] for one in contenders]
+    passed = (out_of(sum(cell.checks_passed for cell in cells), sum(cell.checks for cell in cells)) for cells in judged)
+    solved = (out_of(sum(cell.share for cell in cells), len(cells)) for cells in judged)
+    return [["all checks", *passed], ["tasks solved", *solved]] if any(judged) else []
+
+
+def standings(summary: Summary) -> Table:
+    """How much each contender solves."""
+    ks = [k for k in summary.contenders[0].pass_at if k > 1]
+    head = ["model", "strategy", "solved", "95% interval", *(f"pass@{k}" for k in ks), "against the first"]
+    return [head] + [
+        [one.model, one.strategy, f"{one.solved:.0%}", percents(one.interval),
+         *(f"{one.pass_at[k]:.0%}" for k in ks), _against(one)]
+        for one in summary.contenders if one.solved is not None
+    ]
+
+
+def _against(one: Contender) -> str:
+    if one.gap is None:
+        return ""
+    word = "within noise" if one.gap.within_noise else "behind" if one.gap.points > 0 else "ahead"
+    return f"{word}, p {'< 0.001' if one.gap.p < 0.001 else f'= {one.gap.p:.3f}'}"
+
+
+def costs(summary: Summary) -> Table:
+    """What a run costs each contender, and what its code is like."""
+    head = ["model", "strategy", "calls", "tokens in", "tokens out", "seconds", "credibility", "LLOC", "complexity"]
+    return [head] + [
+        [one.model, one.strategy, figure(one.calls), figure(one.prompt_tokens, 0), figure(one.completion_tokens, 0),
+         f"{one.seconds:,.1f}", figure(one.credibility, 0), middle(one.spreads["lloc"], 0),
+         middle(one.spreads["complexity"])]
+        for one in summary.contenders
+    ]
+
+
+def middle(spread: stats.Spread | None, digits: int = 1) -> str:
+    """The median, and the range of the middle half."""
+    if spread is None:
+        return NONE
+    return f"{figure(spread.median, digits)} ({figure(spread.lower, digits)}-{figure(spread.upper, digits)})"
