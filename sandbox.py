@@ -16,16 +16,19 @@ turns those facts into outcomes. The machinery is in parts/box/, the threat mode
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from parts.box import launch, watch
 from parts.errors import SandboxError
 
 GB = 1024**3
+TIERS = ("auto", "kernel", "portable", "container")
+KILLED = (-9, -15)  # SIGKILL and SIGTERM
 
 # What an exception says about a failure, most telling first. Any other is just an "exception".
 STATUS_BY_KIND = {
@@ -120,11 +123,11 @@ class Sandbox:
                 self._tier = server.tier()
         return self._tier
 
-    def start(self) -> None:
+    def start(self, servers: int = 1) -> None:
         """Warm up in the background, so that the first check does not wait."""
-        if not self._servers:
-            with self._server():
-                pass
+        with self._lock:
+            while len(self._servers) < servers and not self._closed:
+                self._idle.append(self._launch())
 
     def check(self, code: str, checks: Sequence[str], *, names: Sequence[str] = (), setup: str = "",
               timeout: float | None = None, stop_early: bool = False, coverage: bool = False) -> Verdict:
@@ -133,15 +136,39 @@ class Sandbox:
         A check is Python that raises if the code is wrong. It may use `raises(Error, function, *args)`,
         and `run(stdin_text, *argv)` for a whole program. `timeout` is CPU seconds for all of them.
         """
-        seconds = float(self.timeout if timeout is None else timeout)
-        job = {"code": code, "checks": list(checks), "names": list(names), "setup": setup, "timeout": seconds,
-               "stop_early": stop_early, "coverage": coverage}
-        with self._server() as server:
-            facts, found = _gather(server.run(job, self.trusted_checks))
-            self._tier = server.tier()
-        outcomes = judge(checks, facts, found["ending"], seconds, stop_early)
+        job = self._job(code, checks=list(checks), names=list(names), setup=setup, stop_early=stop_early,
+                        coverage=coverage, timeout=float(self.timeout if timeout is None else timeout))
+        for _ in range(2):
+            with self._server() as server:
+                facts, found = _gather(server.run(job, self.trusted_checks))
+                self._tier = server.tier()
+            outcomes = judge(checks, facts, found["ending"], job["timeout"], stop_early)
+            # Someone else may have killed it, which is no fault of the code's. If it happens again, it is.
+            if not (outcomes[-1].status == "crash" and found["ending"]["exit"] in KILLED):
+                break
         return Verdict(outcomes, self._tier, found["ending"]["cpu_seconds"], found.get("output", ""),
                        found.get("coverage"))
+
+    def interact(self, code: str) -> Outcome:
+        """Let the user try `code` as a program, still confined, until it ends or they press Ctrl-C."""
+        from parts.box import console
+
+        if not hasattr(os, "fork"):
+            raise SandboxError("trying a program needs a pseudo-terminal, which this system does not have")
+        screen, reports = console.Filter(), []
+        with closing(self._launch(interactive=True)) as server, ExitStack() as stack:
+            try:
+                for report in server.run(self._job(code, interactive=True), trusted=False):
+                    if "began" in report:
+                        stack.enter_context(console.typing_to(server.send))
+                    if "text" in report:
+                        print(screen.feed(report["text"]), end="", flush=True)
+                    else:
+                        reports.append(report)
+            except KeyboardInterrupt:
+                return Outcome("", "passed")
+        facts, found = _gather(reports)
+        return judge([], facts, found["ending"], self.timeout)[0]
 
     def close(self) -> None:
         """End every process, also those in the middle of a check, and remove their folders."""
@@ -159,7 +186,6 @@ class Sandbox:
             if self._closed:
                 raise SandboxError("the sandbox is closed")
             server = self._idle.pop() if self._idle else self._launch()
-            self._servers.add(server)
         try:
             yield server
         except BaseException:
@@ -168,11 +194,22 @@ class Sandbox:
             raise
         self._idle.append(server)
 
-    def _launch(self) -> launch.Server:
-        if self._asked_for not in ("auto", "kernel", "portable", "container"):
-            raise SandboxError(f"unknown isolation {self._asked_for!r}; choose auto, kernel, portable or container")
-        # Once `auto` has chosen, every later server must use the same tier or fail.
-        return launch.Server(self._tier or self._asked_for, self.memory, bool(self.packages))
+    def _job(self, code: str, **details: Any) -> dict[str, Any]:
+        return {"code": code, "checks": [], "names": [], "setup": "", "timeout": self.timeout, "stop_early": False,
+                "coverage": False, **details}
+
+    def _launch(self, interactive: bool = False) -> launch.Server:
+        tier = self._tier or self._asked_for  # Once `auto` has chosen, every later server must match it or fail.
+        if tier not in TIERS:
+            raise SandboxError(f"unknown isolation {tier!r}; choose from {', '.join(TIERS)}")
+        kind = launch.Server
+        if tier == "container":
+            from parts.box import container
+
+            kind = container.Server
+        server = kind(tier, self.memory, self.packages, interactive)
+        self._servers.add(server)
+        return server
 
 
 def _gather(reports: Iterable[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
@@ -200,9 +237,8 @@ def judge(checks: Sequence[str], facts: list[dict[str, Any]], ending: dict[str, 
     outcomes = [_outcome(check, seen, ending, timeout) for check, seen in zip(checks, facts)]
     if len(outcomes) < len(checks):
         # The candidate could not go on, and whatever stopped it fails the remaining checks too.
-        reported = bool(facts) and facts[-1].get("final")
-        cause = outcomes[-1] if reported else Outcome("", *_stopped(ending, timeout)[:1],
-                                                      error=_stopped(ending, timeout)[1])
+        status, error = _stopped(ending, timeout)
+        cause = outcomes[-1] if facts and facts[-1].get("final") else Outcome("", status, error=error)
         outcomes += [cause._replace(check=check, call="", expected="", got="") for check in checks[len(outcomes):]]
     elif all(outcome.passed for outcome in outcomes) and _limit(ending, timeout):
         status, error = _stopped(ending, timeout)

@@ -1,6 +1,6 @@
-"""Compiles a check so that its assertions report what they saw.
+"""Compiles a check so that its assertions report what they saw to a `Witness`.
 
-    assert f(2) == 4    becomes    assert __got__(__at__("f(2)", ""), f(2)) == __want__(4)
+    assert f(2) == 4    becomes    assert __got__(__at__(SITE), f(2)) == __want__(SITE, 4)
 
 The three functions note their argument and hand it back, so the check means what it meant before.
 """
@@ -21,6 +21,36 @@ TURNED_ROUND = {ast.Eq: "", ast.Is: "", ast.NotEq: "anything but ", ast.In: "som
                 ast.NotIn: "something without "}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
+Site = tuple[str, str, str]  # the source of what is tested, the relation in words, and the source of what is expected
+
+
+class Witness:
+    """Remembers the latest assertion, and the values that it has got and wanted so far."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.site: Site = ("", "", "")
+        self.by_site: dict[Site, dict[str, Any]] = {self.site: {}}  # An operand may run assertions of its own.
+
+    @property
+    def seen(self) -> dict[str, Any]:
+        return self.by_site.setdefault(self.site, {})
+
+    def hooks(self) -> dict[str, Any]:
+        return {"__at__": self._at, "__got__": lambda site, value: self._note(site, "got", value),
+                "__want__": lambda site, value: self._note(site, "expected", value)}
+
+    def _at(self, site: Site) -> Site:
+        self.site, self.by_site[site] = site, {}
+        return site
+
+    def _note(self, site: Site, what: str, value: Any) -> Any:
+        self.site = site
+        self.seen[what] = value
+        return value
+
 
 @lru_cache(maxsize=4096)
 def compiled(source: str, names: tuple[str, ...], is_setup: bool = False) -> tuple[CodeType, bool]:
@@ -29,14 +59,27 @@ def compiled(source: str, names: tuple[str, ...], is_setup: bool = False) -> tup
     lines = source.encode().splitlines()
     tree.body = [node for node in tree.body if not (isinstance(node, DEFINITIONS) and node.name in names)]
     last = tree.body[-1] if tree.body and not is_setup else None
-    if isinstance(last, ast.Expr) and _is_raises(last.value):  # Without `assert` it would pass whatever happened.
+    if isinstance(last, ast.Expr) and _called(last.value) == "raises":  # Without `assert` it could not fail.
         last = tree.body[-1] = ast.copy_location(ast.Assert(last.value, None), last)
     bare = isinstance(last, ast.Expr) and len(tree.body) == 1
     if bare and isinstance(last, ast.Expr):
-        last.value = _got(last.value, "", lines)
+        last.value = _noting("__got__", (_text(last.value, lines), "", ""), last.value)
     for node in _asserts(tree.body):
         node.test = _observed(node.test, lines)
     return compile(tree, FILENAME, "exec", dont_inherit=True), bare
+
+
+def called_with_variables(text: str) -> str:
+    """The function that `text` calls, if its arguments hold names where a reader would want values.
+
+    >>> called_with_variables("f(x + 1)"), called_with_variables("f(2)")
+    ('f', '')
+    """
+    try:
+        node = ast.parse(text, mode="eval").body
+    except SyntaxError:
+        return ""
+    return _called(node) if sum(isinstance(part, ast.Name) for part in ast.walk(node)) > 1 else ""
 
 
 def _asserts(body: list[Any]) -> Iterator[ast.Assert]:
@@ -52,40 +95,41 @@ def _observed(test: ast.expr, lines: list[bytes]) -> ast.expr:
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
         test.values = [_observed(value, lines) for value in test.values]
     elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        test.operand = _got(test.operand, "a false value", lines)
+        test.operand = _noting("__got__", (_text(test.operand, lines), "a false value", ""), test.operand)
     elif isinstance(test, ast.Compare) and len(test.ops) == 1:
         left, right, relation = test.left, test.comparators[0], type(test.ops[0])
         if relation in TURNED_ROUND and not _has_call(left) and _has_call(right):
-            test.left, test.comparators = _call("__want__", left), [_got(right, TURNED_ROUND[relation], lines)]
+            site, hooks = (_text(right, lines), TURNED_ROUND[relation], _text(left, lines)), ("__want__", "__got__")
         else:
-            test.left, test.comparators = _got(left, RELATIONS[relation], lines), [_call("__want__", right)]
+            site, hooks = (_text(left, lines), RELATIONS[relation], _text(right, lines)), ("__got__", "__want__")
+        test.left, test.comparators = _noting(hooks[0], site, left), [_noting(hooks[1], site, right, first=False)]
     elif not isinstance(test, ast.Constant):
-        return _got(test, "a true value", lines)
+        return _noting("__got__", (_text(test, lines), "a true value", ""), test)
     return test
 
 
 def _has_call(node: ast.expr) -> bool:
-    return any(isinstance(part, ast.Call) for part in ast.walk(node))
+    return isinstance(node, ast.Call) or any(isinstance(part, ast.Call) for part in ast.walk(node))
 
 
-def _is_raises(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "raises"
+def _called(node: ast.expr) -> str:
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
 
 
-def _got(node: ast.expr, relation: str, lines: list[bytes]) -> ast.expr:
+def _text(node: ast.expr, lines: list[bytes]) -> str:
+    """The node's source on one line. `ast.get_source_segment` would split the whole check again each time."""
     own = lines[node.lineno - 1:node.end_lineno]
     own[-1] = own[-1][:node.end_col_offset]
     own[0] = own[0][node.col_offset:]
-    text = b" ".join(map(bytes.strip, own)).decode()
-    place = _place(node)
-    return _call("__got__", _call("__at__", ast.Constant(text, **place), ast.Constant(relation, **place)), node)
+    return b" ".join(map(bytes.strip, own)).decode()
 
 
-def _call(name: str, *args: ast.expr) -> ast.expr:
-    place = _place(args[-1])
-    return ast.Call(ast.Name(name, ast.Load(), **place), list(args), [], **place)
+def _noting(hook: str, site: Site, node: ast.expr, first: bool = True) -> ast.expr:
+    place: dict[str, Any] = {"lineno": node.lineno, "col_offset": node.col_offset,
+                             "end_lineno": node.end_lineno, "end_col_offset": node.end_col_offset}
 
+    def call(name: str, *args: ast.expr) -> ast.expr:
+        return ast.Call(ast.Name(name, ast.Load(), **place), list(args), [], **place)
 
-def _place(node: ast.expr) -> dict[str, Any]:
-    return {"lineno": node.lineno, "col_offset": node.col_offset,
-            "end_lineno": node.end_lineno, "end_col_offset": node.end_col_offset}
+    constant = ast.Constant(site, **place)  # type: ignore[arg-type]
+    return call(hook, call("__at__", constant) if first else constant, node)

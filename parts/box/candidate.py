@@ -14,10 +14,11 @@ import sys
 import types
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from parts.box.link import Gone, Link
-from parts.box.show import FILENAME, Raised, describe, variables_in
+from parts.box.show import FILENAME, RESERVE, Raised, describe, variables_in
 
 RECURSION_LIMIT = 1000 + 30  # Python's default, plus our own frames underneath
 
@@ -37,6 +38,9 @@ class Program:
         if hasattr(signal, "setitimer"):
             signal.signal(signal.SIGPROF, self._out_of_time)
             signal.setitimer(signal.ITIMER_PROF, seconds)
+        if resource := sys.modules.get("resource"):  # This one holds even if the server is killed.
+            with suppress(ValueError):
+                resource.setrlimit(resource.RLIMIT_CPU, (int(seconds) + 2, int(seconds) + 3))
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.source = source
         try:
@@ -46,13 +50,14 @@ class Program:
             os._exit(0)
         if traced:
             self._trace()
-        return tuple(map(self.find, names))
+        for name in names:
+            if not self.find(name):
+                raise NameError(f"the code does not define {name}")
+        return tuple([self._globals()[name] for name in names])
 
-    def find(self, name: str) -> Any:
-        """One of the code's globals. It is loaded as a module, so its `__main__` block does not run."""
-        if name not in self._globals():
-            raise NameError(f"name {name!r} is not defined by the code")
-        return self._globals()[name]
+    def find(self, name: str) -> tuple[Any, ...]:
+        """One of the code's globals, or nothing. It is loaded as a module, so its `__main__` block does not run."""
+        return (self._globals()[name],) if name in self._globals() else ()
 
     def pair(self, *names: str) -> tuple[str, ...]:
         """Which of the set-up's classes the code defines too. From now on their instances are copied."""
@@ -144,18 +149,21 @@ class Program:
         def on_call(frame: types.FrameType, event: str, arg: Any) -> Callable[..., Any] | None:
             return on_line if frame.f_code.co_filename == FILENAME else None
 
+        self.link.tracer = on_call
         threading.settrace(on_call)
         sys.settrace(on_call)
 
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         """Say where the time went, and end. Raising would let a bare `except` carry on."""
-        sys.setrecursionlimit(sys.getrecursionlimit() + 100)
-        while frame and frame.f_code.co_filename != FILENAME:
-            frame = frame.f_back
-        flush()
-        self.link.stop(Raised("", "timeout", frame.f_lineno or 0, variables_in(frame)) if frame else
-                       Raised("", "timeout"))
-        os._exit(0)
+        try:
+            while frame and frame.f_code.co_filename != FILENAME:
+                frame = frame.f_back
+            flush()
+            if frame:
+                self.link.stop(Raised("", "timeout", frame.f_lineno or 0, variables_in(frame)))
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
 
 
 def nameless_file() -> int:
@@ -169,8 +177,9 @@ def nameless_file() -> int:
 
 def reopen_streams() -> None:
     """Make sys.stdin and sys.stdout fit the files that descriptors 0 and 1 now are."""
-    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # type: ignore[misc]  # noqa: SIM115
-    sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    for number, name, errors in ((0, "stdin", "surrogateescape"), (1, "stdout", "backslashreplace")):
+        stream = open(number, "rw"[number], encoding="utf-8", errors=errors, closefd=False)  # noqa: SIM115
+        vars(sys).update({name: stream, f"__{name}__": stream})
 
 
 def flush() -> None:
@@ -180,15 +189,29 @@ def flush() -> None:
                 stream.flush()
 
 
-def prepare() -> None:
+def _harmless_in(scratch: str, function: Callable[..., None], path: Any, *args: Any, **keywords: Any) -> None:
+    """The kernel tier refuses `chmod` and `utime` everywhere, but `shutil.copy` should work in the scratch folder."""
+    try:
+        function(path, *args, **keywords)
+    except PermissionError:
+        if isinstance(path, int) or not os.fsdecode(os.path.realpath(path)).startswith(scratch + os.sep):
+            raise
+        os.stat(path)
+
+
+def prepare(settings: dict[str, Any]) -> None:
     """Once, before any fork: make this interpreter look like an ordinary one, and proof against patched builtins."""
     from _sitebuiltins import Quitter
 
     vars(builtins).update(exit=Quitter("exit", "Ctrl-D"), quit=Quitter("quit", "Ctrl-D"))
-    sys.argv = [FILENAME]
+    for name in ("chmod", "utime"):
+        setattr(os, name, partial(_harmless_in, settings["scratch"], getattr(os, name)))
+    sys.argv, sys.dont_write_bytecode = [FILENAME], True
+    sys.path += settings["packages"]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    RESERVE.append(bytes(16 << 20))  # Never touched, so it costs only address space.
     originals = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
-    for name in ("candidate", "link", "mirrors", "show", "values", "wire"):
+    for name in ("candidate", "link", "mirrors", "show", "streams", "values", "wire"):
         module = vars(sys.modules[f"{__package__}.{name}"])
         module.update({**originals, **module})
 
@@ -197,11 +220,18 @@ def main(incoming: int, outgoing: int) -> NoReturn:
     """Serve the checker until it hangs up. The process is already confined."""
     link = Link(incoming, outgoing, wary=False)
     link.before_sending = flush
+    sys.path.append(os.environ["TMPDIR"])
+    if os.isatty(0):
+        reopen_streams()
     program = Program(link)
     link.codec.keep(0, lambda method, *args: getattr(program, method)(*args))
     os.write(outgoing, b"!")  # Sent before any of the code runs, so only a fault of ours can keep it back.
-    with suppress(Gone):
+    try:
         link.serve()
+    except MemoryError as error:
+        link.stop(describe(error))
+    except Gone:
+        pass
     if link.broken and link.broken.error:
         link.stop(link.broken)
     os._exit(0)

@@ -24,11 +24,11 @@ RIGHTS_BY_VERSION = {1: (1 << 13) - 1, 2: (1 << 14) - 1, 3: (1 << 15) - 1}
 
 
 class Guard:
-    """Raises OSError, with the reason, where this tier cannot work."""
+    """Raises OSError, with the reason, where this tier cannot work. It uses no Landlock past version `newest`."""
 
-    def __init__(self, access: Access, newest: int = max(RIGHTS_BY_VERSION)) -> None:
-        if sys.platform != "linux" or os.uname().machine not in seccomp.ARCHITECTURES or sys.maxsize < 2**32:
-            raise OSError("it needs 64-bit Linux on x86 or ARM")
+    def __init__(self, access: Access, newest: int) -> None:
+        if os.uname().machine not in seccomp.ARCHITECTURES or sys.maxsize < 2**32:
+            raise OSError("it needs a 64-bit x86 or ARM processor")
         self.libc = ctypes.CDLL(None, use_errno=True)
         self.libc.syscall.argtypes = self.libc.prctl.argtypes = [ctypes.c_void_p] * 5
         version = self.libc.syscall(CREATE_RULESET, None, 0, 1, 0)

@@ -6,57 +6,63 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from parts.box import paths, watch
 from parts.errors import SandboxError
 
-HEADER = 64
+LANDLOCK = 3  # The newest version whose rights are used. Seccomp covers all that the later ones add.
 LONGEST_REPORT = 1 << 24
 PROJECT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))  # a folder, or a zipapp
 BOOT = """import sys
 sys.path[0] = sys.argv[1]
-from parts.box import server
+from parts.box import boot
 del sys.path[0]
-server.main(server.json.loads(sys.argv[2]))"""
+boot.main(sys.argv[2])"""
 # None of the user's environment. One malloc arena keeps threads from reserving the whole memory limit.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "LC_ALL": "C.UTF-8", "TZ": "UTC", "TERM": "vt100",
-               "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+               "USER": "nobody", "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
 class Server:
     """One server, which runs one job at a time."""
 
-    def __init__(self, isolation: str, memory: int, packages: bool) -> None:
+    def __init__(self, isolation: str, memory: int, packages: Sequence[str], interactive: bool = False) -> None:
         self.scratch = os.path.join(_temporary_folder(), f"threehats-{os.urandom(8).hex()}")
-        folders = [path for path in sys.path if os.path.basename(path) in paths.PACKAGE_FOLDERS] if packages else []
-        settings = {"isolation": isolation, "memory": memory, "scratch": self.scratch, "project": PROJECT,
-                    "packages": [os.path.abspath(folder) for folder in folders if os.path.isdir(folder)]}
-        environment = {**ENVIRONMENT, **{name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}}
         self._tier = ""
-        self._spawn([sys.executable, "-S", "-s", "-c", BOOT, PROJECT, json.dumps(settings)], environment)
+        self._start({"isolation": isolation, "memory": memory, "scratch": self.scratch, "project": PROJECT,
+                     "packages": _package_folders() if packages else [], "interactive": interactive,
+                     "forks": hasattr(os, "fork"), "landlock": LANDLOCK, "variables": list(ENVIRONMENT)})
+
+    def _start(self, settings: dict[str, Any]) -> None:
+        # On Windows a virtual environment's python.exe only starts the real one, which is the one to watch.
+        python = getattr(sys, "_base_executable", sys.executable) if os.name == "nt" else sys.executable
+        command = [python, "-S", "-s", "-c", BOOT, PROJECT]
+        environment = {**ENVIRONMENT, **{name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}}
+        self._spawn([*command, json.dumps({**settings, "command": command})], environment)
 
     def _spawn(self, command: list[str], environment: dict[str, str] | None) -> None:
         try:
             # Its own session keeps it from the user's terminal, and from the Ctrl-C that we handle ourselves.
             self.process: Any = subprocess.Popen(command, env=environment, start_new_session=True,
+                                                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         except OSError as error:
             raise SandboxError(f"the sandbox could not start {command[0]}: {error.strerror}") from None
 
     def tier(self) -> str:
         """Wait until the server is ready, and return the tier that it uses."""
-        self._tier = self._tier or self._read()["isolation"]
+        self._tier = self._tier or self._greet()
         return self._tier
 
     def run(self, job: dict[str, Any], trusted: bool) -> Iterator[dict[str, Any]]:
         """Send a job, and yield the checker's reports, then {"ending": what the server saw}."""
         self.tier()
         token = os.urandom(8).hex()
-        self.send(f"{token} {job['timeout']} {trusted}".ljust(HEADER).encode() + json.dumps(job).encode() + b"\n")
+        self.send(f"{token} {job['timeout']} {trusted}".ljust(watch.HEADER).encode() + json.dumps(job).encode() + b"\n")
         while (report := self._read()).get("token") != token:
             report.pop("ending", None)
             yield report
@@ -77,13 +83,19 @@ class Server:
         try:
             self.process.wait(10)
         except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+            self._kill()
         self.process.stdout.close()
         self.process.stderr.close()
         with suppress(OSError):  # It is still there only if the server was killed.
             watch.empty(self.scratch)
             os.rmdir(self.scratch)
+
+    def _greet(self) -> str:
+        return str(self._read()["isolation"])
+
+    def _kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
     def _read(self) -> dict[str, Any]:
         complaint = ""
@@ -93,8 +105,14 @@ class Server:
                     with suppress(ValueError, RecursionError):
                         return dict(json.loads(line))
             complaint = self.process.stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
-        raise SandboxError(complaint if "isolation" in complaint else
+        raise SandboxError(complaint if "isolation is not" in complaint else
                            f"the sandbox stopped: {complaint or 'its server was ended'}; `doctor` tests it")
+
+
+def _package_folders() -> list[str]:
+    """Where the user's own interpreter finds installed packages."""
+    return [os.path.abspath(path) for path in sys.path
+            if os.path.basename(path) in paths.PACKAGE_FOLDERS and os.path.isdir(path)]
 
 
 def _temporary_folder() -> str:

@@ -9,17 +9,20 @@ from __future__ import annotations
 
 import _thread
 import json
-import sys
 import types
 from _queue import SimpleQueue
 from collections.abc import Callable
+from contextlib import suppress
 from os import read, write
-from typing import Any, NoReturn
+from sys import getrecursionlimit, setrecursionlimit, settrace
+from typing import Any
 
 from parts.box import mirrors, values
 from parts.box.show import Raised, describe
+from parts.box.streams import Streams
 from parts.box.wire import Codec
 
+OWN_FRAMES = 6  # from one call across the link to the next
 PUBLIC = mirrors.DESCRIPTIONS | {"_fields", "_asdict", "_replace"}
 
 # The C halves of json, which go on working whatever a candidate patches.
@@ -38,12 +41,15 @@ class Link:
     def __init__(self, incoming: int, outgoing: int, wary: bool) -> None:
         self.incoming, self.outgoing, self.wary = incoming, outgoing, wary
         self.codec = Codec(self)
+        self.streams = Streams(self.ask)
+        self.tracer: Any = None  # for the threads that this starts
         self.named: set[type] = set()  # the candidate's classes that the checks know by name
         self.broken: Raised | None = None
         self.raised: tuple[BaseException, Raised] | None = None  # the other side's latest exception
         self.called: tuple[Any, tuple[Any, ...], dict[str, Any]] | None = None  # the latest call sent
         self.before_sending: Callable[[], None] = lambda: None
         self.threaded = False
+        self._operations: dict[str, Any] = {**OPERATIONS, "launch": self.launch, "advance": self.streams.advance}
         self._unread = b""
         self._coding, self._writing, self._reading = (_thread.allocate_lock() for _ in range(3))
         self._coder = self._depth = 0
@@ -75,21 +81,24 @@ class Link:
         if verb == "raised" and len(reply) == 2 and issubclass(type(reply[0]), BaseException):
             self.raised = reply[0], Raised.checked(reply[1])
             raise reply[0]
-        self._break(Raised.checked(reply[0]) if verb == "stopped" and reply else Raised("", "garbled"))
+        raise self._broken_by(Raised.checked(reply[0]) if verb == "stopped" and reply else Raised("", "garbled"))
 
     def serve(self, key: int = 0) -> list[Any]:
         """Do what the other side asks in the conversation `key`, until it sends something else."""
         while True:
             message = self._receive(key)
-            if message[0] not in OPERATIONS:
+            if message[0] not in self._operations:
                 return message
+            nested = OWN_FRAMES * (self._depth > 0)  # Recursion through a callback gets its full depth too.
             self._depth += 1
             try:
+                setrecursionlimit(getrecursionlimit() + nested)
                 reply: tuple[Any, ...] = "returned", self._perform(*message)
             except BaseException as error:
                 reply = "raised", error, (None if self.wary else tuple(describe(error)))
             self._depth -= 1
             self._send(key, reply, everything=not self.wary and self._depth == 0)
+            setrecursionlimit(getrecursionlimit() - nested)
 
     def stop(self, why: Raised) -> None:
         """Say why this process is about to end. Safe in a signal handler."""
@@ -108,18 +117,21 @@ class Link:
 
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
-            _thread.start_new_thread(self._loop.run_forever, ())
+            _thread.start_new_thread(self._background, (self._loop.run_forever,))
         return asyncio.run_coroutine_threadsafe(wait(), self._loop)
 
     def _perform(self, operation: str, target: Any, *args: Any) -> Any:
-        if self.wary:
-            private = operation.endswith("attr") and (type(args[0]) is not str or args[0].startswith("_"))
-            if id(target) not in self.codec.lent or private and not (operation == "getattr" and args[0] in PUBLIC):
-                raise AttributeError("that belongs to the checks")
-        result = self.launch(target) if operation == "launch" else OPERATIONS[operation](target, *args)
-        if self.wary and isinstance(result, types.ModuleType):
-            raise AttributeError("that belongs to the checks")
-        return result
+        function = self._operations[operation]
+        if not self.wary:
+            return function(target, *args)
+        if id(target) in self.codec.lent:
+            if operation == "getattr" and args == ("__dict__",) and not isinstance(target, type):
+                return {name: value for name, value in vars(target).items() if not name.startswith("_")}
+            if _is_public(operation, target, *args):
+                result = function(target, *args)
+                if not isinstance(result, types.ModuleType):
+                    return result
+        raise AttributeError("that belongs to the checks")
 
     def _conversation(self) -> int:
         thread = _thread.get_ident()
@@ -138,9 +150,9 @@ class Link:
             try:
                 self._write([key, threads, *self._coded(self.codec.encode, parts, everything, not threads)])
             except OSError:
-                self._break(Raised("", "ended"))
+                raise self._broken_by(Raised("", "ended")) from None
             except Exception as error:
-                self._break(describe(error))
+                raise self._broken_by(describe(error)) from None
 
     def _write(self, message: list[Any]) -> None:
         data = memoryview(("".join(_chunks(message, 0)) + "\n").encode("utf-8", "surrogatepass"))
@@ -175,9 +187,11 @@ class Link:
             if type(message[0]) is not str or type(key) is not int:
                 raise TypeError("not a message")
         except (EOFError, OSError):
-            self._break(Raised("", "ended"))
-        except Exception as error:
-            self._break(describe(error) if isinstance(error, MemoryError) else Raised("", "garbled"))
+            raise self._broken_by(Raised("", "ended")) from None
+        except MemoryError as error:
+            raise self._broken_by(describe(error)) from None
+        except Exception:
+            raise self._broken_by(Raised("", "garbled")) from None
         if key not in self._inboxes:
             self._inboxes[key] = SimpleQueue()
             _thread.start_new_thread(self._background, (self._adopt, key))
@@ -210,16 +224,24 @@ class Link:
         self.serve(key)
 
     def _background(self, work: Callable[..., None], *args: Any) -> None:
-        try:
+        settrace(self.tracer)
+        with suppress(Gone):
             work(*args)
-        except Gone:
-            return
 
-    def _break(self, why: Raised) -> NoReturn:
+    def _broken_by(self, why: Raised) -> Gone:
         self.broken = self.broken or why
         for inbox in list(self._inboxes.values()):
             inbox.put([])
-        raise Gone
+        return Gone()
+
+
+def _is_public(operation: str, target: Any, name: Any = None, *rest: Any) -> bool:
+    """Whether the candidate may do this to an object of the checks'. A function's `__globals__` hold the answers."""
+    if not operation.endswith("attr"):
+        return True
+    if type(name) is not str or name.startswith("_"):
+        return operation == "getattr" and type(name) is str and name in PUBLIC
+    return operation == "getattr" or not (isinstance(target, type) or values.is_method(target, name))
 
 
 def _call(target: Any, positional: int, *rest: Any) -> Any:
@@ -235,11 +257,12 @@ def _special(target: Any, name: str, *args: Any) -> Any:
 
 
 def _copy(target: Any, how: str) -> Any:
-    __import__("copy")
-    return (sys.modules["copy"].deepcopy if how == "deepcopy" else sys.modules["copy"].copy)(target)
+    import copy
+
+    return copy.deepcopy(target) if how == "deepcopy" else copy.copy(target)
 
 
-OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATIONS: dict[str, Any] = {
     "call": _call, "special": _special, "getattr": getattr, "setattr": setattr, "delattr": delattr, "hash": hash,
-    "getitem": lambda target, key: target[key], "plain": values.plain, "copy": _copy, "launch": Link.launch,
+    "getitem": lambda target, key: target[key], "plain": values.plain, "copy": _copy,
 }

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 import types
 from abc import ABCMeta
+from collections import abc
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -27,12 +28,12 @@ def _dunders(names: str, prefixes: tuple[str, ...] = ("",)) -> frozenset[str]:
 COMPARISONS = _dunders("eq ne lt le gt ge")
 OPERATORS = _dunders("contains") | _dunders(
     "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor", ("", "r", "i"))
-PROTOCOLS = _dunders("repr str format bytes bool len iter next reversed getitem setitem delitem missing enter exit "
+PROTOCOLS = _dunders("repr str format bytes bool len iter reversed getitem setitem delitem missing enter exit "
                      "aiter anext aenter aexit int float complex index round trunc floor ceil neg pos abs invert "
-                     "fspath hash")
+                     "fspath get set set_name")
 SPECIAL = COMPARISONS | OPERATORS | PROTOCOLS
 DESCRIPTIONS = _dunders("name qualname doc")
-FETCHED = DESCRIPTIONS | OPERATORS | PROTOCOLS | _dunders("dict wrapped")
+FETCHED = DESCRIPTIONS | _dunders("dict wrapped")
 # Tests ask isinstance about these, and they cannot be subclassed.
 DISGUISES = {"re.Match": re.Match, "builtins.generator": types.GeneratorType}
 
@@ -59,7 +60,7 @@ class Mirror(ABCMeta):
             cls.__link__.ask("setattr", cls, name, value)
 
     def __iter__(cls) -> Iterator[Any]:  # This and the next three are for enumerations.
-        return iter(cls.__link__.ask("special", cls, "__iter__"))
+        yield from cls.__link__.ask("special", cls, "__iter__")
 
     def __getitem__(cls, key: Any) -> Any:
         return cls.__link__.ask("getitem", cls, key)
@@ -89,6 +90,8 @@ def mirror(link: Link, module: str, name: str, defined: list[str], parents: list
         body["__class__"] = DISGUISES[f"{module}.{name}"]
     cls = Mirror(name, tuple(parents), body)
     cls.__abstractmethods__ = frozenset()
+    if module == "collections.abc" and name in abc.__all__:
+        getattr(abc, name).register(cls)
     return cls
 
 
@@ -100,24 +103,23 @@ def _operator(name: str) -> Callable[..., Any]:
     """A method with a second operand, which in a check may well be the expected value."""
 
     def method(self: Any, other: Any, *more: Any) -> Any:
-        cls = type(self)
+        cls: Any = type(self)
         link = cls.__link__
         if link.busy():  # A dict being rebuilt compares its keys, which are known to differ.
             return NotImplemented
         if is_mirrored(other) or not link.wary or (name in OPERATORS and _on_trial(cls)):
             return link.ask("special", self, name, other, *more)
-        if cls.__value_type__ is not object:
-            own = getattr(cls.__value_type__, name, None)
-            return own(self, other, *more) if own else NotImplemented
-        data = link.ask("plain", self)
-        if data is NotImplemented or is_mirrored(data):
-            return other in iter_items(self) if name == "__contains__" else NotImplemented
-        return getattr(data, name)(other, *more) if hasattr(data, name) else NotImplemented
+        base = cls.__value_type__
+        data = self if base is not object else link.ask("plain", self)
+        own = getattr(type(data) if base is object else base, name, None)
+        if own and data is not NotImplemented and not (base is object and is_mirrored(data)):
+            return own(data, other, *more)
+        return other in _items(self) if name == "__contains__" else NotImplemented
 
     return method
 
 
-def iter_items(value: Any) -> Iterator[Any]:
+def _items(value: Any) -> Iterator[Any]:
     """The items, from an iterator of this process that has no `__contains__` to ask."""
     yield from value
 
@@ -128,9 +130,9 @@ def _on_trial(cls: Mirror) -> bool:
 
 
 def _getattribute(self: Any, name: str) -> Any:
-    cls = type(self)
+    cls: Any = type(self)
     base, link = cls.__value_type__, cls.__link__
-    if name.startswith("__") and (name not in FETCHED or name in SPECIAL):
+    if name.startswith("__") and name not in FETCHED:
         return object.__getattribute__(self, name)
     if base is object or not hasattr(base, name) and not issubclass(cls, BaseException):
         return link.ask("getattr", self, name)
@@ -148,10 +150,18 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         type(self).__link__.ask("setattr", self, name, value)
 
 
+def _call(self: Any, /, *args: Any, **keywords: Any) -> Any:
+    return type(self).__link__.call(self, args, keywords)
+
+
+def _await(self: Any) -> Any:
+    return awaited(self).__await__()
+
+
 def _hash(self: Any) -> int:
-    cls = type(self)
+    cls: Any = type(self)
     if cls.__value_type__ is not object:
-        return int(cls.__value_type__.__hash__(self)) if cls.__value_type__.__hash__ else hash([])
+        return int(cls.__value_type__.__hash__(self))
     known = cls.__link__.codec.hashes.get(id(self))
     return int(cls.__link__.ask("hash", self) if known is None else known)
 
@@ -170,15 +180,16 @@ async def awaited(remote: Any) -> Any:
     return future.result()
 
 
-ALWAYS = {
+ALWAYS: dict[str, Callable[..., Any]] = {
     "__getattribute__": _getattribute,
     "__setattr__": _setattr,
     "__delattr__": lambda self, name: type(self).__link__.ask("delattr", self, name),
     "__copy__": lambda self: type(self).__link__.ask("copy", self, "copy"),
     "__deepcopy__": lambda self, memo: type(self).__link__.ask("copy", self, "deepcopy"),
 }
-OPTIONAL = {
-    "__call__": lambda self, /, *args, **keywords: type(self).__link__.call(self, args, keywords),
-    "__await__": lambda self: awaited(self).__await__(),
+OPTIONAL: dict[str, Callable[..., Any]] = {
+    "__call__": _call,
+    "__await__": _await,
+    "__next__": lambda self: type(self).__link__.streams.next(self),
     "__hash__": _hash,
 }

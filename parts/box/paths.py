@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from parts.box import usage
 
 SYSTEM = ("/dev/zero", "/dev/random", "/dev/urandom", "/etc/ld.so.cache", "/etc/mime.types", "/usr/lib/locale",
           "/usr/share/zoneinfo", "/usr/share/terminfo", "/lib/terminfo", "/etc/terminfo")
@@ -17,21 +19,21 @@ class Access(NamedTuple):
     listable: list[str]  # folders that may only be listed, as `import` must
 
 
-def find(scratch: str, project: str, packages: list[str]) -> Access:
-    """What the code may touch. `packages` are folders of installed packages; `project` stays out even of those."""
+def find(settings: dict[str, Any]) -> Access:
+    """What the code may touch. The project stays out of reach even if it is installed among the packages."""
     library = [os.path.realpath(path) for path in sys.path]
     shared = _shared_library_folders()
     installed = [os.path.join(folder, name) for folder in library for name in PACKAGE_FOLDERS]
     installed += [os.path.join(folder, name) for folder in shared for name in os.listdir(folder)
                   if name.startswith("python") and os.path.isdir(os.path.join(folder, name))]
-    project = os.path.realpath(project)
-    access = Access(scratch, [*SYSTEM, os.path.join(sys.base_prefix, "share", "zoneinfo"),
-                              os.path.join(sys.base_prefix, "share", "terminfo")], [])
+    project = os.path.realpath(settings["project"])
+    own_data = [os.path.join(sys.base_prefix, "share", name) for name in ("zoneinfo", "terminfo")]
+    access = Access(settings["scratch"], [*SYSTEM, *own_data, *_libraries_on_the_path()], [])
     for folder in {*library, *shared}:
         _add(access, folder, [project, *(path for path in installed if path != folder and os.path.isdir(path))])
-    for folder in packages:
+    for folder in settings["packages"]:
         _add(access, os.path.realpath(folder), [project])
-    access.listable[:] = [folder for folder in access.listable if folder not in shared]
+    access.listable[:] = set(access.listable) - (shared - set(library))
     return access
 
 
@@ -49,11 +51,17 @@ def _add(access: Access, path: str, hidden: list[str]) -> None:
             _add(access, entry.path, beneath)
 
 
+def _libraries_on_the_path() -> list[str]:
+    """Clusters keep their shared libraries on LD_LIBRARY_PATH, in folders that may hold anything else too."""
+    folders = filter(os.path.isabs, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+    return [path for folder in folders for path in usage.listing(folder)
+            if ".so." in os.path.basename(path) + "." and os.path.isfile(path)]
+
+
 def _shared_library_folders() -> set[str]:
     """Where the C library is, and the interpreter's own `lib`, in which conda keeps the others."""
     folders = {os.path.join(sys.base_prefix, "lib")} if sys.base_prefix != "/usr" else set()
-    if os.path.exists("/proc/self/maps"):
-        with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
-            files = {line.split(None, 5)[-1].strip() for line in maps if "/lib" in line and ".so" in line}
-        folders |= {os.path.dirname(file) for file in files if os.path.basename(file).startswith(("lib", "ld-"))}
+    mapped = {line.split(None, 5)[-1] for line in os.fsdecode(usage.contents("/proc/self/maps")).splitlines()}
+    folders |= {folder for folder, name in map(os.path.split, mapped)
+                if name.startswith(("lib", "ld-")) and ".so" in name}
     return {os.path.realpath(folder) for folder in folders if os.path.isdir(folder)}

@@ -24,7 +24,7 @@ faccessat2:439:439 readlink:89: readlinkat:267:78 getdents64:217:61 getcwd:79:17
 listxattr:194:11 llistxattr:195:12 flistxattr:196:13 mkdir:83: mkdirat:258:34 rmdir:84: unlink:87: unlinkat:263:35
 rename:82: renameat:264:38 renameat2:316:276 symlink:88: symlinkat:266:36
 
-mmap:9:222 munmap:11:215 mremap:25:216 mprotect:10:226 madvise:28:233 msync:26:227 brk:12:214 futex:202:98
+munmap:11:215 mremap:25:216 mprotect:10:226 madvise:28:233 msync:26:227 brk:12:214 futex:202:98
 set_robust_list:273:99 rseq:334:293 sched_yield:24:124 sched_getaffinity:204:123 exit:60:93 exit_group:231:94
 
 restart_syscall:219:128 rt_sigaction:13:134 rt_sigprocmask:14:135 rt_sigreturn:15:139 rt_sigpending:127:136
@@ -42,11 +42,12 @@ getpeername:52:205 getsockopt:55:209
 """
 INSPECTED = """
 open:2: openat:257:56 clone:56:220 kill:62:129 tgkill:234:131 prlimit64:302:261 fcntl:72:25 ioctl:16:29
-socketpair:53:199
+socketpair:53:199 mmap:9:222
 """
 NEWER = 435  # From clone3 on. Told that these do not exist, the C library falls back on the older calls.
 
 CLONE_THREAD, AF_UNIX, SOCK_STREAM = 0x10000, 1, 1
+SHARED_ANONYMOUS = 0x21  # Such memory outlasts its mapping, so it is kept under 64 MB and counted as a file.
 FCNTLS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # Copies, flags and locks. F_SETOWN could signal another process.
 # Terminal modes and size, bytes waiting, non-blocking, close-on-exec.
 IOCTLS = (0x5401, 0x5402, 0x5403, 0x5404, 0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D, 0x5413, 0x541B, 0x5421,
@@ -67,9 +68,12 @@ REFUSE = _step(RETURN, 0x00050000 | errno.EPERM)
 UNKNOWN = _step(RETURN, 0x00050000 | errno.ENOSYS)
 
 
-def _argument(index: int, among: tuple[int, ...], mask: int = 0, then: Code = ALLOW) -> Code:
-    """Go on with `then` if the argument's bits under `mask` are among those values; refuse if not."""
-    code = _step(LOAD, 16 + 8 * index) + (_step(AND, mask) if mask else [])
+def _argument(index: float, among: tuple[int, ...], mask: int = 0, then: Code = ALLOW) -> Code:
+    """Go on with `then` if the argument's bits under `mask` are among those values; refuse if not.
+
+    An argument has two halves of 32 bits, and the upper half of the first is at `index` 0.5.
+    """
+    code = _step(LOAD, 16 + int(8 * index)) + (_step(AND, mask) if mask else [])
     for position, value in enumerate(among):
         code += _step(IF_EQUAL, value, skip_if_so=len(among) - position)
     return code + REFUSE + then
@@ -81,6 +85,8 @@ def _rules() -> dict[str, Code]:
     return {
         "open": _argument(1, *opening),
         "openat": _argument(2, *opening),
+        "mmap": _step(LOAD, 16 + 8 * 3) + _step(AND, SHARED_ANONYMOUS) + _step(IF_EQUAL, SHARED_ANONYMOUS, 1) + ALLOW
+        + _argument(1.5, (0,), then=_argument(1, (0,), 0xFC000000)),
         "clone": _argument(0, (CLONE_THREAD,), CLONE_THREAD),
         "kill": _argument(0, (OWN_PID,)),
         "tgkill": _argument(0, (OWN_PID,)),

@@ -10,20 +10,17 @@ from __future__ import annotations
 
 import _socket
 import gc
-import json
 import os
 import select
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from struct import pack, unpack
 from typing import Any, NoReturn
 
-from parts.box import candidate, checker, paths, watch
+from parts.box import candidate, checker, watch
 from parts.box.link import Link
 
-HEADER = 64
 WARM_AFTER = 8  # jobs. A short solve never pays for these imports, and a long run pays once.
 COMMON = ("math", "heapq", "bisect", "string", "copy", "cmath")
 CHECKER_JOBS = 5000  # Then even a spotless checker is replaced, which bounds its memory.
@@ -38,6 +35,9 @@ class Server:
 
     def serve(self) -> None:
         """Run jobs until the parent hangs up or dies."""
+        watch.set_limits(self.settings["memory"])
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        gc.freeze()  # The collector would otherwise touch, and so copy, every page in every child.
         try:
             while self._job():
                 self.jobs += 1
@@ -52,12 +52,12 @@ class Server:
     def _job(self) -> bool:
         if not self.checker:
             self._fork_checker()
-        output = self._fork_candidate()
-        header = os.read(0, HEADER).split()
+        replies, asking, output = self._fork_candidate()
+        header = _read_header()
         if not header:
             return False
-        self.control[0].sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pack("3i", *self.ends))])
-        for descriptor in self.ends[:2]:
+        self.control[0].sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pack("3i", replies, asking, output))])
+        for descriptor in (replies, asking):
             os.close(descriptor)
         token, timeout, trusted = header[0].decode(), float(header[1]), header[2] == b"True"
         limit, reusable = self._wait(timeout)
@@ -70,14 +70,18 @@ class Server:
         self.checker = self._fork(self._be_checker)
         self.control[1].close()
 
-    def _fork_candidate(self) -> int:
-        output = os.memfd_create("output") if hasattr(os, "memfd_create") else candidate.nameless_file()
+    def _fork_candidate(self) -> tuple[int, int, int]:
+        """Return the checker's ends: of the link, both ways, and of the candidate's output."""
+        if self.settings["interactive"]:
+            output, theirs = os.openpty()
+        else:
+            output = os.memfd_create("output") if hasattr(os, "memfd_create") else candidate.nameless_file()
+            theirs = os.dup(output)
         (requests, asking), (replies, answering) = os.pipe(), os.pipe()
-        self.candidate = self._fork(lambda: self._be_candidate(requests, answering, output))
-        os.close(requests)
-        os.close(answering)
-        self.ends = replies, asking, output
-        return output
+        self.candidate = self._fork(lambda: self._be_candidate(requests, answering, theirs))
+        for descriptor in (requests, answering, theirs):
+            os.close(descriptor)
+        return replies, asking, output
 
     def _fork(self, life: Callable[[], object]) -> int:
         pid = os.fork()
@@ -92,13 +96,13 @@ class Server:
 
     def _enter(self, output: int, *kept: int) -> None:
         """Leave the child with its own descriptors and no others, confined."""
-        os.dup2(self.null, 0)
+        os.dup2(output if self.settings["interactive"] else self.null, 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
         self.guard.confine()
-        for low, high in zip((2, *sorted(kept)), (*sorted(kept), watch.OPEN_FILES)):
+        for low, high in zip((2, *sorted(kept)), (*sorted(kept), 64)):  # The server never holds more than 20.
             if low + 1 < high:
-                os.closerange(low + 1, min(high, 64))  # The server never holds more than a dozen.
+                os.closerange(low + 1, high)
 
     def _be_candidate(self, requests: int, answering: int, output: int) -> NoReturn:
         self._enter(output, requests, answering)
@@ -113,7 +117,7 @@ class Server:
             replies, asking, output = unpack("3i", passed[0][2])
             os.dup2(output, 1)
             os.dup2(output, 2)
-            reusable = checker.run_job(json.loads(jobs.readline()), Link(replies, asking, wary=True), output, reports)
+            reusable = checker.run_job(jobs, reports, Link(replies, asking, wary=True), output)
             control.send(b"+" if reusable else b"-")
             for descriptor in (replies, asking, output) if reusable else ():
                 os.close(descriptor)
@@ -123,7 +127,7 @@ class Server:
         events = select.poll()
         events.register(self.control[0], select.POLLIN)
         events.register(0, 0)  # Only the parent's hanging up.
-        watcher = watch.Watch(self.candidate, self.checker, timeout, self.scratch)
+        watcher = watch.Watch(self.candidate, self.checker, timeout, self.settings)
         while not (ready := dict(events.poll(watch.TICK * 1000))):
             if limit := watcher.exceeded():
                 return limit, False
@@ -142,6 +146,8 @@ class Server:
             status = checker_status if limit == "checker" else status
             self.checker = 0
             self.control[0].close()
+        if status in (-signal.SIGPROF, -signal.SIGXCPU):
+            limit = "timeout"
         if status == -signal.SIGXFSZ or os.fstat(output).st_size > watch.OUTPUT:
             limit = "output"
         os.close(output)
@@ -151,45 +157,17 @@ class Server:
         return {"limit": limit, "exit": status, "cpu_seconds": seconds}
 
 
+def _read_header() -> list[bytes]:
+    header = b""
+    while len(header) < watch.HEADER:
+        if not (more := os.read(0, watch.HEADER - len(header))):
+            return []
+        header += more
+    return header.split()
+
+
 def _end(pid: int) -> tuple[int, float]:
     """Kill a child. Return its exit status, which is its own if it had ended already, and its CPU time."""
     os.kill(pid, signal.SIGKILL)
     _, status, usage = os.wait4(pid, 0)
     return os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
-
-
-def choose_guard(settings: dict[str, Any]) -> tuple[str, Any]:
-    """The tier that was asked for; for `auto`, and inside a container, the strongest that works."""
-    access = paths.find(settings["scratch"], settings["project"], settings["packages"])
-    if settings["isolation"] != "portable":
-        try:
-            from parts.box import kernel
-
-            return "kernel", kernel.Guard(access)
-        except (OSError, ImportError) as error:
-            if settings["isolation"] == "kernel":
-                raise SystemExit(f"kernel isolation is not available: {error}; use --isolation container") from None
-    from parts.box import portable
-
-    return "portable", portable.Guard(access)
-
-
-def main(settings: dict[str, Any]) -> None:
-    os.mkdir(settings["scratch"], 0o700)
-    scratch = settings["scratch"] = os.path.realpath(settings["scratch"])
-    try:
-        os.chdir(scratch)
-        os.environ.update(HOME=scratch, TMPDIR=scratch)
-        tier, guard = choose_guard(settings)
-        sys.path += settings["packages"]
-        candidate.prepare()
-        watch.set_limits(settings["memory"])
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        gc.freeze()  # The collector would otherwise touch, and so copy, every page in every child.
-        os.write(1, checker.line_of({"isolation": tier}))
-        Server(settings, guard).serve()
-    finally:
-        os.chdir(os.path.dirname(scratch))
-        watch.empty(scratch)
-        os.rmdir(scratch)
-    os._exit(0)

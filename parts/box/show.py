@@ -13,6 +13,7 @@ from parts.box import values
 
 FILENAME = "solution.py"
 LONGEST = 500
+RESERVE: list[bytes] = []  # given up when memory runs out, to leave room for saying so
 BRACKETS = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), frozenset: ("frozenset({", "})"),
             dict: ("{", "}"), deque: ("deque([", "])")}
 
@@ -102,6 +103,8 @@ def _single(value: Any, limit: int, ask: bool) -> str:
 
 def describe(error: BaseException) -> Raised:
     """The facts about `error`, with the line and the variables of the candidate's innermost frame."""
+    if isinstance(error, MemoryError):
+        RESERVE.clear()
     try:
         message = str(error)[:LONGEST]
     except Exception:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -90,8 +91,13 @@ def _refill_attributes(base: Any, value: Any, parts: Parts) -> None:
 
 def _set_attributes(value: Any, parts: Parts) -> None:
     for name, item in zip(parts[::2], parts[1::2]):
-        if not any(callable(vars(cls).get(name)) for cls in type(value).__mro__):  # Data never replaces a method.
+        if name in ("__cause__", "__notes__") or not (name.startswith("__") or is_method(value, name)):
             object.__setattr__(value, name, item)
+
+
+def is_method(value: Any, name: str) -> bool:
+    """The other side's data may never replace one of these."""
+    return any(callable(vars(cls).get(name)) for cls in type(value).__mro__)
 
 
 def _split_exception(base: Any, error: BaseException) -> Parts:
@@ -105,6 +111,8 @@ def _build_exception(base: Any, cls: Any, parts: Parts) -> Any:
     fields = dict(zip(parts[::2], parts[1::2]))
     group = hasattr(standard, "exceptions")
     error = standard.__new__(cls, *fields["args"]) if group else standard.__new__(cls)
+    with suppress(TypeError):  # Python counts on the fields that this sets, such as StopIteration's value.
+        standard.__init__(error, *fields["args"])
     _set_attributes(error, parts)
     return error
 

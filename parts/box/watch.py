@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from typing import Any
+
+from parts.box import usage
 
 MB = 1024 * 1024
 OUTPUT = 64 * MB  # all that is printed, and also any one file
@@ -15,6 +18,7 @@ OPEN_FILES = 256
 INTERPRETER = 256 * MB  # address space beyond the candidate's own memory
 STACK = 120 * MB  # for code that raises its recursion limit; Linux leaves 128 MB free below the stack
 TICK = 0.05
+HEADER = 64  # bytes before each job, for the server: a token, the timeout, and whether the checks are trusted
 GRACE = 0.3  # CPU seconds for a process to report its own timeout, with the line
 
 
@@ -42,9 +46,9 @@ def set_limits(memory: int) -> None:
 class Watch:
     """Looks at a running job every TICK. Time spent waiting for a core does not count against it."""
 
-    def __init__(self, candidate: int, checker: int, timeout: float, scratch: str, patient: bool = False) -> None:
-        self.candidate, self.checker, self.timeout, self.scratch = candidate, checker, timeout, scratch
-        self.patience = float("inf") if patient else 3 * timeout + 2
+    def __init__(self, candidate: int, checker: int, timeout: float, settings: dict[str, Any]) -> None:
+        self.pids, self.timeout, self.settings = (candidate, checker), timeout, settings
+        self.patience = float("inf") if settings["interactive"] else 3 * timeout + 2
         self.asleep = 0.0
         self.looked = time.monotonic()
         self.checker_began: float | None = None
@@ -52,53 +56,29 @@ class Watch:
     def exceeded(self) -> str:
         """The limit that the job has passed, if any."""
         now = time.monotonic()
-        passed, self.looked = min(now - self.looked, 4 * TICK), now
-        theirs, ours = _threads(self.candidate), _threads(self.checker)
+        passed, self.looked = min(now - self.looked, 4 * TICK), now  # The machine may have been suspended.
+        theirs, ours = map(usage.of, self.pids)
         if self.checker_began is None:
-            self.checker_began = _cpu(self.checker)
-        if not theirs:  # Without /proc, waiting cannot be told from starving, so be slower to give up.
+            self.checker_began = ours.cpu_seconds
+        if theirs.working is None:  # Sleeping cannot be told from starving, so be slower to give up.
             self.asleep += passed / 3
-        elif not {b"R", b"D"} & {*theirs, *ours}:
+        elif not (theirs.working or ours.working):
             self.asleep += passed
-        if max(len(theirs), len(ours)) > THREADS:
-            return "threads"
-        if (_cpu(self.candidate) > self.timeout + GRACE
-                or _cpu(self.checker) - self.checker_began > checker_seconds(self.timeout) + GRACE):
-            return "timeout"
-        if self.asleep > self.patience:
-            return "asleep"
-        return "disk" if disk_is_full(self.scratch, (self.candidate, self.checker)) else ""
-
-
-def _status(path: str) -> list[bytes]:
-    """The fields of a `stat` file in /proc, from the state on."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(4096).rpartition(b") ")[2].split()
-    except OSError:
-        return []
-
-
-def _threads(pid: int) -> list[bytes]:
-    """The state of each thread."""
-    return [state for thread in _listing(f"/proc/{pid}/task") for state in _status(f"{thread}/stat")[:1]]
-
-
-def _cpu(pid: int) -> float:
-    ticks = sum(map(int, _status(f"/proc/{pid}/stat")[11:13]))
-    return ticks and ticks / os.sysconf("SC_CLK_TCK")
-
-
-def _listing(folder: str) -> list[str]:
-    try:
-        return [os.path.join(folder, name) for name in os.listdir(folder)]
-    except OSError:
-        return []
+        passed_limits = {
+            "threads": max(theirs.threads, ours.threads) > THREADS,
+            "memory": max(theirs.memory, ours.memory) > self.settings["memory"] + INTERPRETER,
+            "timeout": theirs.cpu_seconds > self.timeout + GRACE
+            or ours.cpu_seconds - self.checker_began > checker_seconds(self.timeout) + GRACE,
+            "asleep": self.asleep > self.patience,
+            "disk": disk_is_full(self.settings["scratch"], self.pids),
+        }
+        return next((limit for limit, exceeded in passed_limits.items() if exceeded), "")
 
 
 def disk_is_full(scratch: str, pids: tuple[int, ...] = ()) -> bool:
-    """Whether the scratch folder holds too much, counting files that are deleted but still open."""
-    sizes, folders = [], [scratch]
+    """Whether the scratch folder holds too much, counting the deleted files that `pids` keep alive."""
+    sizes: list[int] = []
+    folders = [scratch]
     while folders and len(sizes) <= FILES:
         try:
             for entry in list(os.scandir(folders.pop())):
@@ -109,12 +89,20 @@ def disk_is_full(scratch: str, pids: tuple[int, ...] = ()) -> bool:
             continue
         except OSError:  # A folder that cannot be measured could hide any amount.
             return True
-    deleted = {}
-    for path in (path for pid in pids for path in _listing(f"/proc/{pid}/fd")):
+    return len(sizes) > FILES or sum(sizes) + _deleted_bytes(scratch, pids) > DISK
+
+
+def _deleted_bytes(scratch: str, pids: tuple[int, ...]) -> int:
+    sizes = {}  # by inode
+    for pid in pids:
+        for line in os.fsdecode(usage.contents(f"/proc/{pid}/maps")).split("\n"):
+            if line.endswith("(deleted)") and (scratch in line or "/dev/zero" in line):
+                sizes[int(line.split()[4])] = OUTPUT  # One mapped page keeps it all, and its size is not shown.
+    for path in (path for pid in pids for path in usage.listing(f"/proc/{pid}/fd")):
         with suppress(OSError):
             found = os.stat(path)
-            deleted[found.st_ino] = 0 if found.st_nlink else found.st_size
-    return len(sizes) > FILES or sum(sizes) + sum(deleted.values()) > DISK
+            sizes[found.st_ino] = 0 if found.st_nlink else found.st_size
+    return sum(sizes.values())
 
 
 def empty(scratch: str) -> None:
@@ -122,6 +110,8 @@ def empty(scratch: str) -> None:
     while entries := list(os.scandir(scratch)):
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
+                if os.name == "nt":  # It will not remove a read-only file.
+                    os.chmod(entry.path, 0o700)
                 os.unlink(entry.path)
                 continue
             os.chmod(entry.path, 0o700)

@@ -199,9 +199,9 @@ class _Decoder:
         return [self.get(part[0]) if type(part) is list else _atom(part) for part in parts]
 
     def get(self, number: int) -> Any:
-        if number in self.codec.objects:
-            return self.codec.objects[number]
         if number not in self.made:
+            if number in self.codec.objects:
+                return self.codec.objects[number]
             if number % 2 == self.codec.link.wary:
                 raise ValueError("the other side used a number of ours")
             self.made[number] = self.make(*self.nodes[number])
