@@ -6,11 +6,14 @@ The tree has no comments, and a `#` may stand inside a string, so this takes one
 from __future__ import annotations
 
 import tokenize
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 KINDS = CODE, BLANK, SINGLE, MULTI = "sloc", "blank", "single_comments", "multi"
-LAYOUT = {tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE}
+# From Python 3.12 an f-string comes in pieces, and a line may end between them.
+FSTRING = {getattr(tokenize, "FSTRING_START", -1): 1, getattr(tokenize, "FSTRING_END", -2): -1}
+SPECIAL = {tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, *FSTRING}
 FOLD = 500  # characters
 
 
@@ -35,10 +38,11 @@ def read(source: str) -> Lines:
     text = source.removesuffix("\n").split("\n") if source else []  # splitlines() would also cut at a form feed
     lines = Lines(text, [CODE if line.strip() else BLANK for line in text], {})
     numbers = [0]  # the line that each of the tokenizer's rows comes from
-    joined_from = 1
+    joined_from, open_fstrings = 1, 0
     size, latest = 0, None  # how many tokens the logical line has so far, and the last of them
+    warnings.filterwarnings("ignore", "invalid escape sequence", module="<string>")
     for token in tokenize.generate_tokens(_rows(lines, numbers).__next__):
-        if token.type not in LAYOUT:
+        if token.type not in SPECIAL:
             size, latest = size + 1, token
         elif token.type == tokenize.COMMENT:
             number = numbers[token.start[0]]
@@ -47,7 +51,9 @@ def read(source: str) -> Lines:
                 size += 1
             else:
                 lines.kinds[number - 1] = SINGLE
-        elif token.type == tokenize.NL:
+        elif token.type in FSTRING:
+            size, open_fstrings = size + 1, open_fstrings + FSTRING[token.type]
+        elif token.type == tokenize.NL and not open_fstrings:
             joined_from = numbers[-1] + 1
         elif token.type == tokenize.NEWLINE:
             if size == 1 and latest and _is_docstring(latest):

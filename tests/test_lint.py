@@ -173,7 +173,7 @@ class UnusedVariablesAndStrings(Marked):
 class Comments(Marked):
     def test_noqa(self):
         self.check("import a  # noqa\nimport b  # NOQA:E501,F401\nimport c  # noqa: F4\nimport d  # noqa: E501 #: F401",
-                   'missing("""\n""")  # noqa',
+                   'missing("""\n""")  # noqa', 'f"""{\nmissing\n}"""  # noqa',
                    "# flake8: noqa\nimport a", "# flake8: noqa: F401\nimport a\nb  #: F821")
         self.assertEqual(len(metrics.defects('missing("# noqa")')), 1)
 

@@ -197,7 +197,7 @@ class WholeFiles(unittest.TestCase):
     def test_the_parser_stays_quiet(self):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            metrics.measure('x = "\\d"')
+            metrics.measure('x = "\\d", f"\\{x}"')
         self.assertEqual(caught, [])
 
     def test_random_programs(self):
