@@ -16,9 +16,12 @@ from parts.errors import Failure, InputError
 from parts.terminal import count
 
 Entry = dict[str, Any]
+Row = tuple[object, ...]
 
+COLUMNS = ("nesting", "LLOC", "SLOC", "volume", "difficulty", "MI")  # of functions and of files
 ROWS = 20  # of each table, without --all
 BYTES_PER_WORKER = 60_000  # Below this, starting a process costs more than it saves.
+GC_THRESHOLD = 200_000  # A tree is a great many new objects with no cycles, so look for cycles seldom.
 
 
 class Problem(NamedTuple):
@@ -50,7 +53,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
         progress.step()
     progress.clear()
     result: dict[str, Any] = {"files": files, "errors": {path: problem._asdict() for path, problem in problems.items()}}
-    if files and not args.json:
+    if files:
         show(files, None if args.all else ROWS)
     if files and args.linters:
         from lab import linters
@@ -121,19 +124,17 @@ def measure_file(path: str) -> Entry | Problem:
 
 def measure_all(paths: Sequence[str], jobs: int) -> Iterator[Entry | Problem]:
     """The outcome for each of `paths`, in order."""
-    # A tree is a great many new objects with no cycles. Looking for cycles among them takes a fifth of the time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(GC_THRESHOLD)
     size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
     workers = min(jobs, len(paths), size // BYTES_PER_WORKER)
     return _in_processes(paths, workers) if workers > 1 else map(measure_file, paths)
 
 
 def _in_processes(paths: Sequence[str], workers: int) -> Iterator[Entry | Problem]:
-    import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     try:
-        pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     except (OSError, NotImplementedError):  # Some containers have no semaphores.
         yield from map(measure_file, paths)
         return
@@ -145,25 +146,31 @@ def _in_processes(paths: Sequence[str], workers: int) -> Iterator[Entry | Proble
         pool.shutdown(cancel_futures=True)
 
 
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and end with the parent even if that is killed."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    gc.set_threshold(GC_THRESHOLD)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
 # Showing
 
 
 def show(files: dict[str, Entry], limit: int | None) -> None:
-    functions = [(path, function) for path, entry in files.items() for function in entry["functions"]]
-    functions.sort(key=lambda pair: (-pair[1]["complexity"], -pair[1]["halstead"]["volume"]))
-    rows = [
-        (each["name"], f"{path}:{each['line']}" if len(files) > 1 else each["line"], each["complexity"], *_cells(each))
-        for path, each in functions
-    ]
-    _show_table(("function", "line", "CC", *COLUMNS), rows, limit, left=2 if len(files) > 1 else 1)
-
-    worst = sorted(files.items(), key=lambda pair: -pair[1]["complexity"]["max"])
-    rows = [
-        (path, each["complexity"]["max"], f"{each['complexity']['average']:.1f}", *_cells(each), len(each["findings"]))
-        for path, each in worst
-    ]
-    _show_table(("file", "max CC", "mean CC", *COLUMNS, "findings"), rows, limit, left=1)
-
+    shared = os.path.commonprefix(list(files)).rfind(os.sep) + 1  # The folder that holds them all only adds width.
+    short = {path[shared:]: entry for path, entry in files.items()}
+    functions = _function_rows(short)
+    _show_table(("function", "where", "CC", *COLUMNS), functions, limit, left=2)
+    _show_table(("file", "max CC", "mean CC", *COLUMNS, "findings"), _file_rows(short), limit, left=1)
     findings = [(path, finding) for path, entry in files.items() for finding in entry["findings"]]
     _show_findings(findings, limit)
     codes = Counter(finding["code"] for _, finding in findings)
@@ -179,16 +186,26 @@ def show(files: dict[str, Entry], limit: int | None) -> None:
     terminal.say("CC: cyclomatic complexity. MI: maintainability, 0 to 100. --json has every figure.", "dim")
 
 
-COLUMNS = ("nesting", "LLOC", "SLOC", "volume", "difficulty", "MI")
+def _function_rows(files: dict[str, Entry]) -> list[Row]:
+    found = [(path, function) for path, entry in files.items() for function in entry["functions"]]
+    found.sort(key=lambda pair: (-pair[1]["complexity"], -pair[1]["halstead"]["volume"]))
+    return [(each["name"], f"{path}:{each['line']}", each["complexity"], *_cells(each)) for path, each in found]
 
 
-def _cells(entry: Entry) -> tuple[object, ...]:
+def _file_rows(files: dict[str, Entry]) -> list[Row]:
+    return [
+        (path, each["complexity"]["max"], f"{each['complexity']['average']:.1f}", *_cells(each), len(each["findings"]))
+        for path, each in sorted(files.items(), key=lambda pair: -pair[1]["complexity"]["max"])
+    ]
+
+
+def _cells(entry: Entry) -> Row:
     halstead, index = entry["halstead"], entry["maintainability"]
     figures = f"{halstead['volume']:.0f}", f"{halstead['difficulty']:.1f}", "n/a" if index is None else f"{index:.0f}"
     return entry["nesting"], entry["lloc"], entry["sloc"], *figures
 
 
-def _show_table(head: Sequence[str], rows: Sequence[Sequence[object]], limit: int | None, left: int) -> None:
+def _show_table(head: Sequence[str], rows: list[Row], limit: int | None, left: int) -> None:
     if rows:
         title, _, body = terminal.table([head, *rows[:limit]], left).partition("\n")
         terminal.say(title, "bold")

@@ -32,7 +32,7 @@ class Command(unittest.TestCase):
     def test_the_table_starts_with_the_worst_function(self):
         self.write("a.py")
         lines = cli("metrics", "a.py", cwd=self.root).stdout.splitlines()
-        self.assertEqual([line.split()[:3] for line in lines[1:3]], [["busy", "8", "3"], ["calm", "4", "1"]])
+        self.assertEqual([line.split()[:3] for line in lines[1:3]], [["busy", "a.py:8", "3"], ["calm", "a.py:4", "1"]])
         self.assertIn("a.py:1: F401 'os' imported but unused", lines)
 
     def test_long_lists_are_cut_unless_all_is_asked_for(self):

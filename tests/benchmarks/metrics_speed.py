@@ -6,6 +6,7 @@ A CORPUS is a folder, or a JSON-lines file of {"name", "code"}. radon must be im
 """
 
 import argparse
+import compileall
 import statistics
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def seconds(commands, runs):
     for _ in range(runs):
         started = time.perf_counter()
         for each in commands:
-            subprocess.run(each, stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(each, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
         times.append(time.perf_counter() - started)
     return statistics.median(times)
 
@@ -37,6 +38,8 @@ def main():
     parser.add_argument("corpora", nargs="*")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
+    for part in ROOT, ROOT / "parts", ROOT / "parts" / "lint", ROOT / "lab":  # pip did the same for radon.
+        compileall.compile_dir(part, maxlevels=0, quiet=2)
     for corpus in args.corpora:
         with corpus_folder(corpus) as folder:
             theirs = seconds([radon(name, folder) for name in ("raw", "cc", "hal", "mi")], args.runs)
