@@ -57,17 +57,23 @@ def interface(code: str) -> tuple[tuple[str, ...], str]:
     >>> interface("def double(x):\n    return x + x")
     (('double',), 'def double(x):\n    ...')
     """
-    def hollowed(body: list[ast.stmt]) -> list[ast.stmt]:
-        public = [node for node in body if isinstance(node, DEFINITIONS)
-                  and node.name != "main" and (node.name == "__init__" or not node.name.startswith("_"))]
-        for node in public:
-            inside = hollowed(node.body) if isinstance(node, ast.ClassDef) else []
-            node.body = inside or [ast.Expr(ast.Constant(...))]
-        return list(public)
+    if re.search(r"\b(input\(|sys\.stdin|sys\.argv|argparse|fileinput)", code):
+        return (), ""
+    nodes = _readable(code)
+    stubs = _hollowed(nodes)
+    # An object that the functions are registered with, such as a web application, is part of the interface.
+    registries = _used(*(decorator for stub in stubs for decorator in stub.decorator_list))
+    objects = [node for node in nodes if isinstance(node, ast.Assign) and _bound(node) & registries]
+    return (*sorted(_bound(*objects)), *(stub.name for stub in stubs)), "\n\n".join(map(ast.unparse, [*objects, *stubs]))
 
-    reads_input = re.search(r"\b(input\(|sys\.stdin|sys\.argv|argparse|fileinput)", code)
-    stubs = [] if reads_input else hollowed(_readable(code))
-    return tuple(getattr(stub, "name", "") for stub in stubs), "\n\n".join(map(ast.unparse, stubs))
+
+def _hollowed(body: list[ast.stmt]) -> list[syntax.Definition]:
+    public = [node for node in body if isinstance(node, DEFINITIONS)
+              and node.name != "main" and (node.name == "__init__" or not node.name.startswith("_"))]
+    for node in public:
+        methods = _hollowed(node.body) if isinstance(node, ast.ClassDef) else []
+        node.body = [*methods] or [ast.Expr(ast.Constant(...))]
+    return public
 
 
 def _readable(text: str) -> list[ast.stmt]:
@@ -156,8 +162,8 @@ def _bound(*nodes: ast.AST) -> set[str]:
     for part in syntax.walk(nodes):
         if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
             found.add(part.id)
-        elif isinstance(part, ast.alias):
-            found.add((part.asname or part.name).partition(".")[0])
+        elif isinstance(part, (ast.Import, ast.ImportFrom)):
+            found.update((alias.asname or alias.name).partition(".")[0] for alias in part.names)
         elif isinstance(part, (ast.arg, ast.ExceptHandler)):
             found.add(part.arg if isinstance(part, ast.arg) else part.name or "")
     return found

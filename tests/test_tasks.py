@@ -1,0 +1,213 @@
+"""Reading tasks: what is shown, what is hidden, and what is refused."""
+
+import ast
+import gzip
+import json
+import random
+import unittest
+
+import tasks
+from parts import prose
+from parts.errors import InputError
+from sandbox import Sandbox
+from tests.support import ROOT, folder
+
+CLAMP = '''
+def clamp(x: float, low: float, high: float) -> float:
+    """Limit x to the range low..high. Raise ValueError if low > high.
+
+    >>> clamp(7, 0, 5)
+    5
+    """
+
+assert clamp(-1, 0, 5) == 0
+assert raises(ValueError, clamp, 1, 5, 0)
+'''
+STACK = '''
+from collections import deque
+import json
+
+LIMIT = 2
+
+class Stack:
+    """Holds at most LIMIT items.
+
+    >>> stack = Stack()
+    >>> stack.push(1)
+    >>> print(stack.pop())
+    1
+    >>> stack.pop()
+    Traceback (most recent call last):
+    IndexError: empty
+    """
+    def push(self, item): ...
+    def pop(self):
+        raise NotImplementedError
+
+def test_order():
+    assert filled(1, 2).pop() == 2
+
+def filled(*items):
+    made = Stack()
+    for item in items:
+        made.push(item)
+    return made
+
+one = filled(1)
+assert one.pop() == 1
+one.push(5)
+for _ in range(1):
+    assert one.pop() == json.loads("5")
+
+async def test_later():
+    assert filled(3).pop() == 3
+
+if __name__ == "__main__":
+    test_order()
+'''
+SOLUTIONS = {  # model-written
+    "slugify": "import re\ndef slugify(t): return '-'.join(re.sub('[^a-z0-9 -]', '', t.lower()).split())",
+    "parse_duration": "import re\ndef parse_duration(t):\n if not re.fullmatch(r'(\\d+[hms])+', t): raise ValueError\n"
+                      " return sum(int(n) * 60 ** 'smh'.index(u) for n, u in re.findall(r'(\\d+)(.)', t))",
+    "merge_intervals": "def merge_intervals(spans):\n out = []\n for a, b in sorted(spans):\n"
+                       "  if out and a <= out[-1][1]: out[-1] = (out[-1][0], max(b, out[-1][1]))\n"
+                       "  else: out.append((a, b))\n return out",
+    "roman_to_int": "def roman_to_int(s):\n v = [dict(I=1, V=5, X=10, L=50, C=100, D=500, M=1000)[c] for c in s]\n"
+                    " return sum(-a if a < b else a for a, b in zip(v, v[1:] + [0]))",
+    "top_words": "from collections import Counter\ndef top_words(t, n):\n"
+                 " return sorted(Counter(t.lower().split()).items(), key=lambda p: (-p[1], p[0]))[:n]",
+    "is_valid_isbn10": "def is_valid_isbn10(c):\n d = ['0123456789X'.index(x) for x in c.replace('-', '')]\n"
+                       " return len(d) == 10 and sum(i * x for i, x in enumerate(d, 1)) % 11 == 0",
+    "calculator": "print('Calculator 1.0')\nwhile True:\n try: line = input('calc> ')\n except EOFError: break\n"
+                  " try: print('Type a sum' if line == 'help' else eval(line))\n except Exception: print('Error')",
+}
+
+
+class Reading(unittest.TestCase):
+    def load(self, name, content, suffix=""):
+        path = folder(self) / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tasks.load(f"{path}{suffix}")
+
+    def statuses(self, task, code):
+        with Sandbox() as box:
+            verdict = box.check(code, task.checks, names=task.brief.names, setup=task.setup)
+        return [outcome.status for outcome in verdict.outcomes]
+
+
+class BuiltIn(Reading):
+    def test_the_six_functions_have_27_cases(self):
+        self.assertEqual([len(task.checks) for task in tasks.load("all") if task.brief.names], [5, 5, 4, 4, 4, 5])
+
+    def test_each_can_be_solved(self):
+        for task in tasks.load("all"):
+            self.assertEqual(set(self.statuses(task, SOLUTIONS[task.brief.name])), {"passed"}, task.brief.name)
+
+    def test_a_calculator_that_prints_every_number_or_stays_silent_fails(self):
+        for code in ("print(*range(-1000, 1000), 3.5, 'error')", SOLUTIONS["calculator"].replace("print('Error')", "0")):
+            self.assertIn("wrong value", self.statuses(tasks.load("calculator")[0], code))
+
+
+class TaskFiles(Reading):
+    def test_the_stub_and_examples_are_shown_and_the_asserts_hidden(self):
+        [task] = self.load("clamp.py", CLAMP)
+        self.assertEqual((task.brief.names, task.brief.examples), (("clamp",), ("assert clamp(7, 0, 5) == 5",)))
+        self.assertEqual(task.hidden, ("assert clamp(-1, 0, 5) == 0", "assert raises(ValueError, clamp, 1, 5, 0)"))
+        self.assertNotIn(">>>", task.brief.stub)
+
+    def test_it_reads_the_same_however_it_was_saved(self):
+        for content in ("\ufeff" + CLAMP, CLAMP.replace("\n", "\r\n"), CLAMP.strip()):
+            self.assertEqual(self.load("clamp.py", content), self.load("clamp.py", CLAMP))
+
+    def test_it_is_never_run(self):
+        canary = folder(self) / "canary"
+        self.load("task.py", f"open({str(canary)!r}, 'w')\n{CLAMP}")
+        self.assertFalse(canary.exists())
+
+    def test_a_class_with_state_helpers_and_test_functions(self):
+        [task] = self.load("stack.py", STACK)
+        self.assertEqual(task.brief.setup, "LIMIT = 2")
+        self.assertEqual(self.statuses(task, "class Stack(list):\n    push = list.append"), ["passed"] * 6)
+        self.assertEqual(self.statuses(task, "class Stack(list):\n    def push(s, x): s.insert(0, x)")[4], "wrong value")
+
+    def test_a_broken_file_is_named_with_its_line(self):
+        cases = {
+            CLAMP + "assert clamp(1, 2": ":11: not valid Python",
+            CLAMP + "assert clmap(1, 2, 3)": ":11: undefined name 'clmap'",
+            CLAMP + "def test_it(tmp_path):\n    pass": ":11: test_it takes arguments",
+            CLAMP + "class Tests:\n    def test_it(self):\n        assert 0": ":11: tests in a class",
+            CLAMP + "import pytest": ":11: checks run without pytest",
+            CLAMP.replace("(7, 0, 5)", "(7, 0"): ":5: the example is not",
+            CLAMP.replace(">>> ", ">>>"): ":5: the example lacks blank",
+            CLAMP.replace("    5\n", "    five or so\n"): ":5: examples compare",
+            "def f(x):\n    pass\nassert f(1)": ":1: f has no docstring",
+            "def f(x):\n    'Done.'\n    return x\nassert f(1)": ":1: no stub",
+            "": ":1: no stub",
+            CLAMP.encode("utf-16"): "UTF-8",
+            "#" * 2**21: "limit",
+        }
+        for content, message in cases.items():
+            with self.subTest(message), self.assertRaisesRegex(InputError, f"task.py.*{message}"):
+                self.load("task.py", content)
+
+    def test_mangled_files_load_or_are_refused(self):
+        draw = random.Random(1)
+        loaded = 0
+        for _ in range(300):
+            lines = draw.choice([CLAMP, STACK]).split("\n")
+            for _ in range(draw.randint(1, 3)):
+                lines[draw.randrange(len(lines))] = draw.choice(lines)
+            try:
+                task = tasks.from_source("\n".join(lines), "task")
+            except InputError:
+                continue
+            loaded += 1
+            for source in (*task.checks, task.setup, task.brief.stub):
+                self.assertIsInstance(ast.parse(source), ast.Module)
+        self.assertGreater(loaded, 20)
+
+    def test_the_documented_examples_load(self):
+        for path in ROOT.glob("docs/examples/*.py"):
+            self.assertTrue(tasks.load(str(path))[0].hidden, path)
+
+
+class Benchmarks(Reading):
+    HUMANEVAL = {"task_id": "Set/7", "entry_point": "undo", "test": "def check(f):\n    assert f(do(3)) == 3\n",
+                 "prompt": 'def do(x):\n    return x + 1\n\ndef undo(x):\n    """Undo it: undo(2) => 1"""\n'}
+    MBPP = {"task_id": 7, "text": "Root.", "code": "import math\r\ndef sum(x): return math.sqrt(x)",
+            "test_list": ["assert sum(4) == 2", "assert math.isclose(sum(9), 3)"]}
+
+    def test_humaneval_keeps_its_prompt_and_its_own_helpers(self):
+        [task] = self.load("set.jsonl.gz", gzip.compress(json.dumps(self.HUMANEVAL).encode()), ":7")
+        self.assertEqual((task.brief.stub, task.brief.examples), (self.HUMANEVAL["prompt"], ("assert undo(2) == 1",)))
+        self.assertEqual(self.statuses(task, "def undo(x): return x - 1"), ["passed"])
+        self.assertEqual(self.statuses(task, "def do(x): return x\nundo = do"), ["wrong value"])
+
+    def test_mbpp_shows_only_its_first_assertion(self):
+        [task] = self.load("set.json", json.dumps([self.MBPP]))
+        self.assertEqual((task.brief.names, task.brief.examples), (("sum",), ("assert sum(4) == 2",)))
+        self.assertNotIn("sqrt", str(task.brief))
+        self.assertEqual(self.statuses(task, "def sum(x): return x ** 0.5"), ["passed"] * 2)
+
+    def test_bad_sets_are_refused(self):
+        line = json.dumps(self.HUMANEVAL) + "\n"
+        cases = {(line + "{", ""): ":2: not valid JSON", (line * 2, ""): ":2: .* twice", ("", ""): "no task",
+                 ('{"task_id": 1}', ""): ":1: prompt is missing", (line, ":8"): "no task 8"}
+        for (content, suffix), message in cases.items():
+            with self.subTest(message), self.assertRaisesRegex(InputError, message):
+                self.load("set.jsonl", content, suffix)
+
+
+class Prose(unittest.TestCase):
+    def test_any_value_survives_any_way_of_writing_it(self):
+        draw = random.Random(2)
+        values = [0, -3, 2.5, "a, b.", "it's (so)", [1, [2]], (1, "x"), {"k": None}, True, None, ""]
+        forms = ["f({}) == {}", "so f({}) => {}.", "f({}) ➞ {}  # why", ">>> f({})\n{}", "`f({})` returns `{}`",
+                 "* f({}) should return {}, always", "Input: x = {}\nOutput: {}"]
+        for _ in range(300):
+            given, result = draw.choice(values), draw.choice(values)
+            text = draw.choice(forms).format(repr(given), repr(result))
+            self.assertEqual(prose.examples(text, ("f",)), (f"assert f({given!r}) == {result!r}",), text)
+
+    def test_formulas_and_other_functions_are_not_examples(self):
+        self.assertEqual(prose.examples("f(n) = 3; f(4) = 2 * f(3); self.f(1) == 2; f(2) is even", ("f",)), ())
