@@ -73,7 +73,7 @@ def _new_names(bodies: Mapping[int, list[ast.stmt]]) -> dict[int, dict[str, str]
     for name, meaning in itertools.chain.from_iterable(each.items() for each in meanings.values()):
         if name not in owner or meaning in (BUILT_IN, f"import {name}"):
             owner[name] = meaning
-    taken = {getattr(node, field, None) for body in bodies.values() for node in syntax.walk(body)
+    taken = {getattr(node, field, None) for body in bodies.values() for node in ast.walk(ast.Module(body, []))
              for field in ("id", "name", "arg", "asname")}
     renamed: dict[int, dict[str, str]] = {number: {} for number in bodies}
     for number, new in renamed.items():

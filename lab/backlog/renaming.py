@@ -90,7 +90,7 @@ def _own(body: Sequence[ast.AST]) -> list[ast.AST]:
 
 def _halves(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
     """The children of `node` that run in the scope around it, and those that run in a scope of its own."""
-    children = syntax.children(node)
+    children = list(ast.iter_child_nodes(node))
     if isinstance(node, COMPREHENSIONS):
         first = node.generators[0]
         return [first.iter], [first.target, *first.ifs, *(child for child in children if child is not first)]
