@@ -17,7 +17,7 @@ import tasks
 from lab import report
 from lab.experiments import plan
 from lab.experiments.plan import Experiment, Run
-from lab.experiments.runner import Perform, Runner
+from lab.experiments.runner import Perform, Runner, SharedSandbox
 from lab.experiments.store import Store
 from parts import models, options, terminal
 from parts.chat import Model
@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
     connected = {model.name: model for model in (models.connect(name, args.base_url) for name in args.model or [None])}
     experiment = _experiment(chosen, list(connected), strategies, args)
     mine = experiment.planned()[args.shard[0] - 1::args.shard[1]]
-    with Sandbox(args.isolation, args.timeout, args.packages) as box:
+    with SharedSandbox(args.isolation, args.timeout, args.packages) as box:
+        box.start(min(args.jobs or 1, options.cores()))
 
         def perform(run: Run, folder: str) -> dict[str, Any]:
             settings = main.settings_from(args, strategy=None, seed=run.seed(experiment.seed))

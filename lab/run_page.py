@@ -15,14 +15,15 @@ from parts import files, terminal
 Result = dict[str, Any]
 
 VERDICTS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("unverified", "warn")}
+GIST = 70  # characters of a folded part that stay in sight
 METRICS = (  # label, where it is in a metrics entry, format
     ("Logical lines", ("lloc",), ",.0f"),
-    ("Average complexity", ("complexity", "average"), ".1f"),
-    ("Highest complexity", ("complexity", "max"), ".0f"),
-    ("Halstead volume", ("halstead", "volume"), ",.0f"),
-    ("Halstead difficulty", ("halstead", "difficulty"), ".1f"),
-    ("Halstead time (s)", ("halstead", "time"), ",.0f"),
-    ("Halstead bugs", ("halstead", "bugs"), ".3f"),
+    ("Mean complexity", ("complexity", "average"), ".1f"),
+    ("Max complexity", ("complexity", "max"), ".0f"),
+    ("Volume", ("halstead", "volume"), ",.0f"),
+    ("Difficulty", ("halstead", "difficulty"), ".1f"),
+    ("Time (s)", ("halstead", "time"), ",.0f"),
+    ("Bugs", ("halstead", "bugs"), ".3f"),
 )
 
 
@@ -92,8 +93,9 @@ def _attempt(result: Result, index: int) -> Html:
     summary = join(
         tag("strong", f"Attempt {index + 1}"), f" · {attempt['kind']} ",
         None if parent is None else f"of {parent + 1} ",
-        badge("tester: passed", "good") if report["passed"] else badge("tester: failed", "bad"),
+        badge("no fault found", "good") if report["passed"] else badge("fault found", "bad"),
         join(" ", badge("kept")) if chosen else None,
+        tag("small", " ", _gist(report["results"][0]), class_="gist") if report["results"] else None,
     )
     if not attempt["code"]:
         shown = note("The reply held no code.")
@@ -101,10 +103,16 @@ def _attempt(result: Result, index: int) -> Html:
         shown = join(note(f"Changes from attempt {base + 1}:"), listings.diff(attempts[base]["code"], attempt["code"]))
     else:
         shown = listings.code(attempt["code"])
-    found = join(tag("h3", "The tester's report"), markup.prose("\n".join(report["results"])))
+    faults = (tag("li", tag("code", line)) for line in report["results"])
+    found = join(tag("h3", "The tester's report"), tag("ul", faults, class_="checks"))
     fix = tag("p", tag("strong", "Suggested fix: "), report["fix"]) if report["fix"] else None
     opened = chosen or len(attempts) <= 3
     return markup.details(summary, shown, found if report["results"] else None, fix, opened=opened)
+
+
+def _gist(text: str) -> str:
+    line = text.strip().partition("\n")[0]
+    return line if line == text.strip() and len(line) <= GIST else f"{line[:GIST]}…"
 
 
 def _verdict(result: Result) -> Html | None:
@@ -120,10 +128,12 @@ def _verdict(result: Result) -> Html | None:
 
 def _outcome(outcome: dict[str, Any]) -> Html:
     passed = outcome["status"] == "passed"
-    facts = [join(f"{name} ", tag("code", outcome[name])) for name in ("expected", "got", "error", "line", "variables")
-             if outcome.get(name) and not passed]
-    why = note(facts[0], (join(" · ", fact) for fact in facts[1:])) if facts else None
-    return tag("li", badge(outcome["status"], "good" if passed else "bad"), " ", tag("code", outcome["check"]), why)
+    long = outcome["check"].count("\n") > 2  # A benchmark's whole test function is one check.
+    names = ("call",) * long + ("expected", "got", "error", "line", "variables")
+    facts = (note(f"{name}: ", tag("code", outcome[name])) for name in names if outcome.get(name) and not passed)
+    check = tag("code", _gist(outcome["check"]) if long else outcome["check"])
+    whole = markup.details("The whole check", listings.code(outcome["check"])) if long else None
+    return tag("li", badge(outcome["status"], "good" if passed else "bad"), " ", check, facts, whole)
 
 
 def _solution(result: Result) -> Html | None:
@@ -159,7 +169,8 @@ def measurements(now: dict[str, Any] | None, before: dict[str, Any] | None = Non
                 for found in now["findings"]]
     listed = markup.details(terminal.count(len(findings), "lint finding"), markup.bullets(findings),
                             opened=len(findings) <= 8)
-    return section("Metrics", figures, listed if findings else note("No lint findings."))
+    meaning = note("Volume, difficulty, time and bugs are Halstead's estimates, from counting operators and operands.")
+    return section("Metrics", figures, meaning, listed if findings else note("No lint findings."))
 
 
 def _figure(entry: Any, path: tuple[str, ...]) -> float:

@@ -70,7 +70,8 @@ class Findings(unittest.TestCase):
     def test_a_gap_on_many_tasks_is_clear(self):
         summary = self.summary(experiment("abcdefgh", strategies=["direct", "team"]),
                                lambda run: result(run.task, run.strategy == "team"))
-        self.assertEqual(wording.answer(summary), ["m with team leads, solving 100% of 8 tasks (95% interval 68-100%).",
+        self.assertEqual(wording.answer(summary), ["m with team leads, solving 100% of 8 tasks.",
+                                                   "The 95% interval for tasks like these is 68-100%.",
                                                    "It is clearly ahead of m with direct."])
 
     def test_finishing_one_easy_task_does_not_win(self):

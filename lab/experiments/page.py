@@ -16,7 +16,7 @@ from parts.terminal import count
 SHEET = "results.csv"
 CANDIDATES = 3000  # rows of ranking in the whole page, which keeps a browser quick; the CSV has them all
 OPEN_TASKS = 50  # a longer matrix starts folded
-SPREADS = {"credibility": "Credibility", "lloc": "Logical lines", "complexity": "Average complexity"}
+SPREADS = {"credibility": "Credibility of runs", "lloc": "Logical lines (LLOC)", "complexity": "Average complexity"}
 RANKING = ("#", "candidate", "verdict", "checks", "UX", "Halstead time (s)", "complexity", "LLOC", "difficulty",
            "bugs", "coverage")
 
@@ -28,7 +28,7 @@ def write(summary: Summary, path: str) -> None:
     markup.write(
         path, f"Comparison of {plan.some(summary.experiment.models)}",
         markup.header("comparison", finding, note(wording.scope(summary).replace(" x ", " × "))),
-        markup.callout(tag("p", line) for line in caveats) if caveats else None,
+        markup.callout(tag("p", " ".join(caveats))) if caveats else None,
         markup.callout((tag("p", line) for line in troubles), tone="warn") if troubles else None,
         (part(summary) for part in evidence),
         _setup(summary),
@@ -113,9 +113,9 @@ def _matrix(summary: Summary) -> Html:
 def _cell(cell: Cell | None) -> object:
     if cell is None:
         return wording.NONE
-    tone = "plain" if not cell.verified else "good" if cell.share == 1 else "warn" if cell.share else "bad"
     tip = f"{cell.passes} of {count(len(cell.rows), 'run')} passed" if cell.verified else None
     best = min(cell.rows, key=Row.standing)
+    tone = {True: "good" if cell.share == 1 else "warn", None: "plain", False: "bad"}[best.passed]
     return tag("a", wording.checks(cell), href=_link(best), class_=f"badge {tone}", title=tip)
 
 
@@ -137,7 +137,8 @@ def _rankings(summary: Summary) -> Html:
 def _ranking(task: str, rows: list[Row], most: int, opened: bool) -> Html:
     best = rows[0]
     passes = f"{sum(row.passed is True for row in rows):,} of {count(len(rows), 'run')} passed" if best.verified else ""
-    title = join(tag("strong", task), " ", _verdict(best), " ", _candidate(best), " ", tag("small", passes))
+    name = tag("strong", task, class_="name")
+    title = join(name, " ", _verdict(best), " ", _candidate(best), " ", tag("small", passes))
     rest = note(f"The other {len(rows) - most:,} are in {SHEET}.") if len(rows) > most else None
     return markup.details(title, markup.table(RANKING, _candidates(rows[:most]), left=3), rest, opened=opened)
 

@@ -105,10 +105,11 @@ def spelled(value: object) -> str:
 
 def some(names: list[str], most: int = 3, between: str = ", ") -> str:
     """
-    >>> some(["a", "b", "c", "d", "e"])
-    'a, b, c and 2 more'
+    >>> some(["a", "b"]), some(["a", "b", "c", "d", "e"])
+    ('a and b', 'a, b, c and 2 more')
     """
-    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    *first, last = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
+    return f"{between.join(first)} and {last}" if first else last
 
 
 def write(experiment: Experiment, path: str) -> None:

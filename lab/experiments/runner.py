@@ -17,12 +17,30 @@ from typing import Any
 from lab.experiments import results
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
-from parts import files, terminal
+from parts import files, options, terminal
 from parts.errors import EndpointError, SandboxError
+from sandbox import Sandbox, Verdict
 
 Perform = Callable[[Run, str], dict[str, Any]]  # does a run in an empty folder, and returns its result
 
 PATIENCE = 0.1  # seconds before asking again for a run that another process has in hand
+LONGEST_QUEUE = 2.0  # seconds that a check waits for a core, so that a few endless loops hold up nothing
+
+
+class SharedSandbox(Sandbox):
+    """Runs about one check to a core. Jobs mostly wait for a model, and need not each start a sandbox server."""
+
+    def __init__(self, isolation: str, timeout: float, packages: Sequence[str]) -> None:
+        super().__init__(isolation, timeout, packages)
+        self._cores = threading.Semaphore(options.cores())
+
+    def check(self, *args: Any, **details: Any) -> Verdict:
+        has_core = self._cores.acquire(timeout=LONGEST_QUEUE)
+        try:
+            return super().check(*args, **details)
+        finally:
+            if has_core:
+                self._cores.release()
 
 
 class Runner:

@@ -23,25 +23,29 @@ def answer(summary: Summary) -> list[str]:
     leader, *others = summary.contenders
     if leader.solved is None:
         return ["Nothing is verified: these tasks have no hidden checks.",
-                f"By credibility, which is only an estimate, {leader.name} leads: {leader.credibility:.0f} of 100."]
+                f"The highest credibility, only an estimate, is {leader.credibility:.0f} of 100, from {leader.name}."]
     if not leader.solved:
-        return ["No task was solved.", "The checks passed in each task show which came closest."]
+        return ["No task was solved.", "The checks passed in each task show how close the runs came."]
     level = [one for one in others if one.gap and one.gap.within_noise]
     behind = [one.name for one in others if one.gap and not one.gap.within_noise and one.gap.points > 0]
     tied = any(one.solved == leader.solved for one in others)
     verb = "ties for the lead, at" if tied else "leads, solving" if others else "solves"
-    lines = [f"{leader.name} {verb} {leader.solved:.0%} of {count(leader.tasks, 'task')} "
-             f"(95% interval {percents(leader.interval)})."]
+    lines = [f"{leader.name} {verb} {leader.solved:.0%} of {count(leader.tasks, 'task')}.",
+             f"The 95% interval for tasks like these is {percents(leader.interval)}."]
     if behind:
-        lines.append(f"It is clearly ahead of {some(behind)}.")
+        lines.append(f"It is clearly ahead of {_among(behind, others)}.")
     if level:
-        lines.append(f"The difference from {some([one.name for one in level])} is within noise: "
+        lines.append(f"The difference from {_among([one.name for one in level], others)} is within noise: "
                      "it would take more tasks to tell them apart.")
     thrifty = min(level, key=lambda one: one.completion_tokens, default=leader)
     if thrifty.solved and thrifty.completion_tokens < 0.8 * leader.completion_tokens:
-        lines.append(f"For fewer tokens, {thrifty.name} solves {thrifty.solved:.0%} and writes "
-                     f"{thrifty.completion_tokens:,.0f} a run, against {leader.completion_tokens:,.0f}.")
+        lines.append(f"At less cost, {thrifty.name} solves {thrifty.solved:.0%} and writes "
+                     f"{thrifty.completion_tokens:,.0f} tokens a run, against {leader.completion_tokens:,.0f}.")
     return lines
+
+
+def _among(names: list[str], others: list[Contender]) -> str:
+    return "each of the others" if len(names) == len(others) > 1 else some(names)
 
 
 def scope(summary: Summary) -> str:
@@ -113,7 +117,10 @@ def out_of(part: float, whole: int) -> str:
 def checks(cell: Cell | None) -> str:
     if cell is None:
         return NONE
-    return out_of(cell.checks_passed, cell.checks) if cell.verified else "unverified"
+    if cell.verified:
+        return out_of(cell.checks_passed, cell.checks)
+    failed = sum(row.passed is False for row in cell.rows)
+    return "unverified" if not failed else "failed" if failed == len(cell.rows) else f"unverified, {failed} failed"
 
 
 def totals(contenders: Sequence[Contender]) -> Table:
@@ -128,11 +135,12 @@ def standings(summary: Summary) -> Table:
     """How much each contender solves."""
     ks = [k for k in summary.contenders[0].pass_at if k > 1]
     head = ["model", "strategy", "solved", "95% interval", *(f"pass@{k}" for k in ks), "against the first"]
-    return [head] + [
+    rows = [head] + [
         [one.model, one.strategy, f"{one.solved:.0%}", percents(one.interval),
          *(f"{one.pass_at[k]:.0%}" for k in ks), _against(one)]
         for one in summary.contenders if one.solved is not None
     ]
+    return rows if len(rows) > 2 else [row[:-1] for row in rows]
 
 
 def _against(one: Contender) -> str:
@@ -157,4 +165,5 @@ def middle(spread: stats.Spread | None, digits: int = 1) -> str:
     """The median, and the range of the middle half."""
     if spread is None:
         return NONE
-    return f"{figure(spread.median, digits)} ({figure(spread.lower, digits)}-{figure(spread.upper, digits)})"
+    lower, median, upper = (figure(value, digits) for value in (spread.lower, spread.median, spread.upper))
+    return median if lower == upper else f"{median} ({lower}-{upper})"

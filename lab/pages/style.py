@@ -29,15 +29,18 @@ p, ul { margin: .5rem 0 } ul { padding-left: 1.25rem } a { color: var(--link) }
 .badge { color: var(--tone, var(--soft)); background: var(--wash, var(--panel)); border-radius: 4px;
   padding: .12rem .45rem; font-size: .85rem; font-weight: 600; white-space: nowrap }
 a.badge { text-decoration: none } a.badge:hover { text-decoration: underline }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .5rem; margin: 1rem 0 }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(8rem, 1fr)); gap: .5rem; margin: 1rem 0 }
 .tiles div { background: var(--panel); border-radius: 6px; padding: .55rem .8rem }
 dt { color: var(--soft); font-size: .8rem } dd { margin: 0; font-size: 1.15rem; font-weight: 600 }
-.scroll { overflow-x: auto; margin: .5rem 0 }
+.scroll { overflow-x: auto; margin: .5rem 0; background:
+  linear-gradient(to left, var(--page) 1rem, transparent) right / 2.5rem 100% no-repeat local,
+  linear-gradient(to left, var(--line), transparent) right / 1rem 100% no-repeat }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .4rem .55rem; text-align: right; border-bottom: 1px solid var(--line); overflow-wrap: normal }
 th { color: var(--soft); font-size: .8rem; font-weight: 600; vertical-align: bottom }
 td { white-space: nowrap; vertical-align: baseline } .words { text-align: left; white-space: normal }
-tr > :first-child { padding-left: 0 } tr > :last-child { padding-right: 0 }
+tr > :first-child { padding-left: 0; position: sticky; left: 0; background: var(--page) }
+tr > :last-child { padding-right: 0 } .name { display: inline-block; min-width: 10rem }
 small { color: var(--soft); font-size: .8rem; font-weight: 400 } th small { display: block }
 details { border: 1px solid var(--line); border-radius: 6px; padding: 0 .8rem; margin: .5rem 0 }
 details[open] { padding-bottom: .4rem } summary { cursor: pointer; padding: .5rem 0 }
@@ -49,10 +52,11 @@ pre code { display: block; width: max-content; min-width: 100% }
   box-sizing: border-box; text-align: right; color: var(--soft) }
 .line.good, .line.bad { background: var(--wash) } .line.gap { color: var(--soft) }
 .line.unrun { box-shadow: inset 3px 0 var(--bad) }
-.d1 { background: rgb(var(--doubt) / .2) } .d2 { background: rgb(var(--doubt) / .45) }
-.d3 { background: rgb(var(--doubt) / .8) }
+.d1, .d2, .d3 { color: var(--ink) } .d1 { background: rgb(var(--doubt) / .2) }
+.d2 { background: rgb(var(--doubt) / .45) } .d3 { background: rgb(var(--doubt) / .8) }
 .checks { list-style: none; padding: 0 } .checks li { padding: .35rem 0; border-bottom: 1px solid var(--line) }
-.checks code { white-space: pre-wrap } .checks .note { margin: .15rem 0 0 }
+.checks li:last-child { border: 0 } .checks code { white-space: pre-wrap }
+.checks .note { margin: .15rem 0 0 } details[open] > summary .gist { display: none }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 20rem), 1fr)); gap: 0 2.5rem }
 .thirds { grid-template-columns: repeat(auto-fit, minmax(min(100%, 18rem), 1fr)) }
 figure { margin: 0 0 .5rem; min-width: 0 } .plot { padding: .5rem 1rem 0 2.6rem } .rows { padding: 0 .4rem }
