@@ -17,7 +17,7 @@ SHEET = "results.csv"
 CANDIDATES = 3000  # rows of ranking in the whole page, which keeps a browser quick; the CSV has them all
 OPEN_TASKS = 50  # a longer matrix starts folded
 SPREADS = {"credibility": "Credibility of runs", "lloc": "Logical lines (LLOC)", "complexity": "Average complexity"}
-RANKING = ("#", "candidate", "verdict", "checks", "UX", "Halstead time (s)", "complexity", "LLOC", "difficulty",
+RANKING = ("#", "candidate", "verdict", "checks", "UX", "time (s)", "complexity", "LLOC", "difficulty",
            "bugs", "coverage")
 
 
@@ -128,8 +128,8 @@ def _rankings(summary: Summary) -> Html:
     most = CANDIDATES // len(ranked)
     return section(
         "Which solution to keep",
-        note("Ranked by verdict, then your UX score, then Halstead time, then average complexity. To give a score: ",
-             tag("code", "rate RUN_FOLDER 4"), ". Every run is in ", tag("a", SHEET, href=SHEET), "."),
+        note("Ranked by verdict, then your UX score, then Halstead time, then average complexity. Give a score with ",
+             tag("code", "rate DIR 4"), ". Every run is in ", tag("a", SHEET, href=SHEET), "."),
         (_ranking(task, rows, most, opened=len(ranked) == 1) for task, rows in ranked),
     )
 
@@ -147,7 +147,7 @@ def _candidates(rows: list[Row]) -> Iterator[Sequence[object]]:
     for rank, row in enumerate(rows, 1):
         yield (rank, _candidate(row), _verdict(row),
                wording.out_of(row.checks_passed, row.checks) if row.checks else wording.NONE, figure(row.ux),
-               figure(row.halstead_time, 0), figure(row.complexity), figure(row.lloc), figure(row.difficulty),
+               figure(row.halstead_time), figure(row.complexity), figure(row.lloc), figure(row.difficulty),
                figure(row.bugs, 3), wording.NONE if row.coverage is None else f"{row.coverage:.0f}%")
 
 

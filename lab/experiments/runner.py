@@ -8,10 +8,12 @@ from __future__ import annotations
 import json
 import os
 import queue
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from lab.experiments import results
@@ -61,12 +63,25 @@ class Runner:
                 # Daemons, so that Ctrl-C does not wait for a slow reply.
                 threading.Thread(target=self._worker, args=(waiting, news.put), daemon=True).start()
             for _ in runs:
-                self._tell(news.get())
+                self._tell(self._wait(news))
         except BaseException:
             self.ending = True
             raise
         finally:
             self.progress.clear()
+
+    def _wait(self, news: queue.SimpleQueue[str | BaseException]) -> str | BaseException:
+        """A run on a slow model takes minutes, so keep the line on a terminal moving."""
+        progress = self.progress
+        while True:
+            with suppress(queue.Empty):
+                return news.get(timeout=1)
+            if progress.live and progress.done:
+                progress.step(0)
+            elif progress.live:
+                progress.clear()
+                waited = terminal.duration(time.monotonic() - progress.started)
+                terminal.say(f"The first run has taken {waited} so far", "dim", end="", stream=sys.stderr)
 
     def _tell(self, news: str | BaseException) -> None:
         if isinstance(news, BaseException):

@@ -124,11 +124,12 @@ def checks(cell: Cell | None) -> str:
 
 
 def totals(contenders: Sequence[Contender]) -> Table:
-    """The last two rows of a table of tasks."""
+    """The last rows of a table of tasks. Where each task is one check, as in HumanEval, one row says it all."""
     judged = [[cell for cell in one.cells.values() if cell.verified] for one in contenders]
     passed = (out_of(sum(cell.checks_passed for cell in cells), sum(cell.checks for cell in cells)) for cells in judged)
     solved = (out_of(sum(cell.share for cell in cells), len(cells)) for cells in judged)
-    return [["all checks", *passed], ["tasks solved", *solved]] if any(judged) else []
+    rows = [["all checks", *passed], ["tasks solved", *solved]] if any(judged) else []
+    return rows if any(cell.checks > 1 for cells in judged for cell in cells) else rows[1:]
 
 
 def standings(summary: Summary) -> Table:

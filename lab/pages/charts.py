@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lab.pages.markup import Html, join, tag
 from lab.pages.style import COLOURS
 
-ROW = 42  # pixels for a label with its range below it
+ROW = 46  # pixels for a label with its range below it
 LABEL = 14  # pixels for a line of text
 NARROWEST = 280  # pixels across a plot on a phone, where labels are most likely to collide
 
@@ -117,17 +117,20 @@ def _dot(share: float, y: float, series: int, radius: float, tip: str) -> Html:
 
 
 def _range(row: Range, top: int, axis: Axis) -> Html:
+    y = top + 27
+
     def stroke(kind: str, low: float, high: float) -> Html:
-        return tag("line", x1=_percent(axis.share(low)), x2=_percent(axis.share(high)), y1=top + 28, y2=top + 28,
+        return tag("line", x1=_percent(axis.share(low)), x2=_percent(axis.share(high)), y1=y, y2=y,
                    class_=f"{kind} c{row.series % COLOURS}")
 
     label = row.label if len(row.label) <= 32 else f"{row.label[:12]}…{row.label[-19:]}"
     return join(
         tag("text", label, tag("title", row.label), x=0, y=top + 16, class_="halo"),
         tag("text", row.text, x="100%", y=top + 16, text_anchor="end", font_weight=600, class_="halo"),
+        stroke("track", axis.low, axis.high),
         stroke("whisker", *row.extremes) if row.extremes else None,
         stroke("span", row.low, row.high),
-        _dot(axis.share(row.value), top + 28, row.series, 6, f"{axis.text(row.low)} to {axis.text(row.high)}"),
+        _dot(axis.share(row.value), y, row.series, 6, f"{axis.text(row.low)} to {axis.text(row.high)}"),
     )
 
 

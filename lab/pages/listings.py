@@ -35,7 +35,7 @@ def diff(before: str, after: str) -> Html:
 
 
 def shade_key() -> Html:
-    samples = (join(" ", tag("span", f" under {limit:.0%} ", class_=name)) for limit, name in reversed(SHADES))
+    samples = (join(" ", tag("span", f"\xa0under\xa0{limit:.0%}\xa0", class_=name)) for limit, name in reversed(SHADES))
     return note("Shading shows the probability that the model gave each token:", samples)
 
 

@@ -65,6 +65,7 @@ text.axis { font-size: 12px; fill: var(--soft) } line.grid { stroke: var(--line)
 text.halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-linejoin: round }
 .dot { fill: var(--c); stroke: var(--page); stroke-width: 1.5px } .hollow { fill: var(--page); stroke: var(--c) }
 .span { stroke: var(--c); stroke-width: 8px; opacity: .35 } .whisker { stroke: var(--c); stroke-width: 1.5px }
+.track { stroke: var(--panel); stroke-width: 8px }
 .legend { font-size: .85rem } .legend span { display: inline-block; margin-right: 1rem }
 .key::before { content: "● "; color: var(--c) } .key.ring::before { content: "○ " }
 """ + " ".join(f".c{n} {{ --c: var(--c{n}) }}" for n in range(COLOURS))
