@@ -18,6 +18,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from parts import terminal
+from parts.errors import Failure
 
 ARGUMENTS = {
     "flake8": ["--isolated", "--format=%(path)s:%(row)d: error: [%(code)s]"],
@@ -32,39 +33,48 @@ def run_all(paths: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Run each linter on `paths`, and print a line about it."""
     reports = {}
     for name in ARGUMENTS:
-        report = reports[name] = _run(name, paths)
+        report = reports[name] = _report(name, paths)
         if report["count"] is None:
             terminal.say(f"{name}: {report['error']}", "yellow")
         else:
-            codes = ", ".join(f"{times:,} {code}" for code, times in list(report["codes"].items())[:6])
-            terminal.say(f"{name}: {terminal.count(report['count'], 'finding')}{codes and ', mainly ' + codes}")
+            codes = [f"{times:,} {code}" for code, times in report["codes"].items()]
+            listed = f" ({', '.join(codes[:6])}{', ...' if codes[6:] else ''})" if codes else ""
+            terminal.say(f"{name}: {terminal.count(report['count'], 'finding')}{listed}")
     return reports
 
 
-def _run(name: str, paths: Sequence[str]) -> dict[str, Any]:
-    program = shutil.which(name)
-    if not program and not find_spec(name):
-        return {"count": None, "error": f"not installed; `pip install {name}` adds it"}
-    command = [os.path.abspath(program)] if program else [sys.executable, "-m", name]
+def _report(name: str, paths: Sequence[str]) -> dict[str, Any]:
     given = {os.path.abspath(path): path for path in paths}
-    found = []
-    with tempfile.TemporaryDirectory() as empty:
-        for batch in _batches(list(given), by_project=name == "mypy"):
-            try:
-                done = subprocess.run([*command, *ARGUMENTS[name], *batch], cwd=empty, stdin=subprocess.DEVNULL,
-                                      capture_output=True, text=True, errors="surrogateescape")
-            except OSError as error:
-                return {"count": None, "error": f"could not start: {error.strerror}"}
-            matches = list(FINDING.finditer(done.stdout))
-            if done.returncode not in (0, 1) or (done.returncode and not matches):
-                said = done.stderr.strip().splitlines()[-1:] or done.stdout.splitlines()[:1] or ["no message"]
-                return {"count": None, "error": f"failed: {said[0]}"}
-            found += [match for match in matches if match["path"] in given]
+    try:
+        command = [*_program(name), *ARGUMENTS[name]]
+        with tempfile.TemporaryDirectory() as empty:
+            batches = _batches(list(given), by_project=name == "mypy")
+            found = [match for batch in batches for match in _run([*command, *batch], empty) if match["path"] in given]
+    except (Failure, OSError) as error:
+        return {"count": None, "error": str(error)}
     return {
         "count": len(found),
         "codes": dict(Counter(match["code"] for match in found).most_common()),
         "files": dict.fromkeys(paths, 0) | Counter(given[match["path"]] for match in found),
     }
+
+
+def _program(name: str) -> list[str]:
+    if path := shutil.which(name):
+        return [os.path.abspath(path)]
+    if find_spec(name):
+        return [sys.executable, "-m", name]
+    raise Failure(f"not installed; `pip install {name}` adds it")
+
+
+def _run(command: list[str], folder: str) -> list[re.Match[str]]:
+    """Both linters exit with 1 when they find something, but so does Python when it crashes."""
+    done = subprocess.run(command, cwd=folder, input="", capture_output=True, text=True, errors="surrogateescape")
+    matches = list(FINDING.finditer(done.stdout))
+    if done.returncode == 0 or (done.returncode == 1 and matches):
+        return matches
+    said = done.stderr.strip().splitlines()[-1:] or done.stdout.splitlines()[:1] or ["no message"]
+    raise Failure(f"failed: {said[0]}")
 
 
 def _batches(paths: Sequence[str], by_project: bool) -> Iterator[list[str]]:

@@ -43,15 +43,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
     paths = find_files(args.paths, problems)
     if not paths and not problems:
         raise InputError(f"no .py files in {', '.join(args.paths)} (hidden folders and environments are skipped)")
-    files: dict[str, Entry] = {}
-    progress = terminal.Progress(len(paths), "file")
-    for path, outcome in zip(paths, measure_all(paths, args.jobs or options.cores())):
-        if isinstance(outcome, Problem):
-            problems[path] = outcome
-        else:
-            files[path] = outcome
-        progress.step()
-    progress.clear()
+    files = measure_all(paths, args.jobs or options.cores(), problems)
     result: dict[str, Any] = {"files": files, "errors": {path: problem._asdict() for path, problem in problems.items()}}
     if files:
         show(files, None if args.all else ROWS)
@@ -122,12 +114,23 @@ def measure_file(path: str) -> Entry | Problem:
 # Using every core
 
 
-def measure_all(paths: Sequence[str], jobs: int) -> Iterator[Entry | Problem]:
-    """The outcome for each of `paths`, in order."""
+def measure_all(paths: Sequence[str], jobs: int, problems: dict[str, Problem]) -> dict[str, Entry]:
+    """The entry for each of `paths`, in order. Those that have none go into `problems`."""
+    gc.freeze()  # What is loaded by now stays to the end.
     gc.set_threshold(GC_THRESHOLD)
     size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
     workers = min(jobs, len(paths), size // BYTES_PER_WORKER)
-    return _in_processes(paths, workers) if workers > 1 else map(measure_file, paths)
+    outcomes = _in_processes(paths, workers) if workers > 1 else map(measure_file, paths)
+    files = {}
+    progress = terminal.Progress(len(paths), "file")
+    for outcome, path in zip(outcomes, paths):
+        if isinstance(outcome, Problem):
+            problems[path] = outcome
+        else:
+            files[path] = outcome
+        progress.step()
+    progress.clear()
+    return files
 
 
 def _in_processes(paths: Sequence[str], workers: int) -> Iterator[Entry | Problem]:

@@ -5,6 +5,7 @@ The tree has no comments, and a `#` may stand inside a string, so this takes one
 
 from __future__ import annotations
 
+import re
 import tokenize
 import warnings
 from collections.abc import Iterator
@@ -13,8 +14,11 @@ from typing import NamedTuple
 KINDS = CODE, BLANK, SINGLE, MULTI = "sloc", "blank", "single_comments", "multi"
 # From Python 3.12 an f-string comes in pieces, and a line may end between them.
 FSTRING = {getattr(tokenize, "FSTRING_START", -1): 1, getattr(tokenize, "FSTRING_END", -2): -1}
-SPECIAL = {tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, *FSTRING}
 FOLD = 500  # characters
+
+ORDINARY = r"""[^"'#\\()\[\]{}\n]+"""
+INNER_STRING = r"""(["'])[^"'\\\n]+\1(?= *\S)"""  # One that ends its line might be a docstring.
+EMPTY_BRACKETS = r"\(\)|\[]|{}"
 
 
 class Lines(NamedTuple):
@@ -39,57 +43,70 @@ def read(source: str) -> Lines:
     lines = Lines(text, [CODE if line.strip() else BLANK for line in text], {})
     numbers = [0]  # the line that each of the tokenizer's rows comes from
     joined_from, open_fstrings = 1, 0
-    size, latest = 0, None  # how many tokens the logical line has so far, and the last of them
+    logical: list[tokenize.TokenInfo] = []  # the first two tokens of the logical line
     warnings.filterwarnings("ignore", "invalid escape sequence", module="<string>")
     for token in tokenize.generate_tokens(_rows(lines, numbers).__next__):
-        if token.type not in SPECIAL:
-            size, latest = size + 1, token
-        elif token.type == tokenize.COMMENT:
-            number = numbers[token.start[0]]
-            lines.comments[number] = joined_from
-            if size:
-                size += 1
-            else:
-                lines.kinds[number - 1] = SINGLE
-        elif token.type in FSTRING:
-            size, open_fstrings = size + 1, open_fstrings + FSTRING[token.type]
-        elif token.type == tokenize.NL and not open_fstrings:
-            joined_from = numbers[-1] + 1
-        elif token.type == tokenize.NEWLINE:
-            if size == 1 and latest and _is_docstring(latest):
-                _mark_docstring(lines.kinds, numbers[latest.start[0]], numbers[latest.end[0]])
-            joined_from, size = numbers[-1] + 1, 0
+        open_fstrings += FSTRING.get(token.type, 0)
+        if token.type == tokenize.COMMENT:
+            lines.comments[numbers[-1]] = numbers[joined_from]
+        if token.type in (tokenize.NL, tokenize.NEWLINE) and not open_fstrings:
+            joined_from = len(numbers)
+            if len(logical) == 1 and _is_prose(logical[0]):
+                _mark_prose(lines.kinds, numbers[logical[0].start[0]], numbers[logical[0].end[0]])
+                logical = []
+            elif token.type == tokenize.NEWLINE:
+                logical = []
+        elif len(logical) < 2:
+            logical.append(token)
     return lines
 
 
-def _rows(lines: Lines, numbers: list[int]) -> Iterator[str]:
-    """Feed the tokenizer, and note in `numbers` where each row comes from.
-
-    Indents are dropped, as they only cost time. A very long line is folded with backslashes, because
-    early releases of Python 3.12 copy the whole line for each token in it.
-    """
-    for number, line in enumerate(lines.text, 1):
-        for row in _folded(line):
-            if number not in lines.comments:  # A comment takes the rest of the line.
-                numbers.append(number)
-                yield row.lstrip() + "\n"
+def _is_prose(token: tokenize.TokenInfo) -> bool:
+    """Whether `token`, standing alone, is a comment or a docstring. An f-string is code."""
+    if token.type == tokenize.STRING:
+        return not token.string[:2].lower().startswith(("f", "rf"))
+    return token.type == tokenize.COMMENT
 
 
-def _folded(line: str) -> Iterator[str]:
-    """After a comma, a backslash and a newline change nothing, whether in code or in a string."""
-    start = 0
-    while cut := line.find(",", start + FOLD, -1) + 1:
-        yield line[start:cut] + "\\"
-        start = cut
-    yield line[start:]
-
-
-def _is_docstring(token: tokenize.TokenInfo) -> bool:
-    """Any string that stands alone is one. An f-string is code, though it is a single token before Python 3.12."""
-    return token.type == tokenize.STRING and not token.string[:2].lower().startswith(("f", "rf"))
-
-
-def _mark_docstring(kinds: list[str], first: int, last: int) -> None:
+def _mark_prose(kinds: list[str], first: int, last: int) -> None:
     for index in range(first - 1, last):
         if kinds[index] == CODE:
             kinds[index] = SINGLE if first == last else MULTI
+
+
+# The tokenizer is the slowest step of measuring, so it is given no more than it needs.
+
+
+def _rows(lines: Lines, numbers: list[int]) -> Iterator[str]:
+    """Feed the tokenizer the lines that matter, and note in `numbers` where each row comes from."""
+    continued = False
+    for number, (line, marks) in enumerate(zip(lines.text, _loose_marks(lines.text)), 1):
+        if marks or continued:
+            for row in _folded(line.lstrip()):
+                if number not in lines.comments:  # A comment takes the rest of the line.
+                    numbers.append(number)
+                    yield row + "\n"
+        continued = line.endswith("\\")
+
+
+def _loose_marks(text: list[str]) -> list[str]:
+    """What is left of each line once all that opens and closes within it is gone.
+
+    A line with nothing left holds no comment or docstring, and changes nothing for the lines after it.
+
+    >>> _loose_marks(['x = f(a[0], "#")', "y = [  # why"])
+    ['', '[#']
+    """
+    marks = re.sub(f"{ORDINARY}|{INNER_STRING}", "", "\n".join(text))
+    for _ in range(3):  # Deeper brackets are rare, and are left to the tokenizer.
+        marks = re.sub(EMPTY_BRACKETS, "", marks)
+    return marks.split("\n")
+
+
+def _folded(line: str) -> Iterator[str]:
+    """Fold a long line with backslashes: early releases of Python 3.12 copy the whole line for each token in it."""
+    start = 0
+    while cut := line.find(",", start + FOLD, -1) + 1:  # After a comma that is safe, in code and in a string.
+        yield line[start:cut] + "\\"
+        start = cut
+    yield line[start:]

@@ -18,15 +18,19 @@ from tests.benchmarks.metrics_agreement import corpus_folder
 from tests.support import ROOT, command
 
 
-def seconds(commands, runs):
-    """The median wall time of running `commands` one after another."""
-    times = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        for each in commands:
-            subprocess.run(each, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+def seconds(commands):
+    started = time.perf_counter()
+    for each in commands:
+        subprocess.run(each, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+def race(contenders, runs):
+    """Print the median wall time of each contender's commands. They take turns, so that load hits all alike."""
+    rounds = [[seconds(commands) for commands in contenders.values()] for _ in range(runs)]
+    medians = [statistics.median(times) for times in zip(*rounds)]
+    for name, median in zip(contenders, medians):
+        print(f"  {name:32}{median:7.3f} s{median / medians[0]:7.2f} of the first")
 
 
 def radon(name, path):
@@ -42,21 +46,27 @@ def main():
         compileall.compile_dir(part, maxlevels=0, quiet=2)
     for corpus in args.corpora:
         with corpus_folder(corpus) as folder:
-            theirs = seconds([radon(name, folder) for name in ("raw", "cc", "hal", "mi")], args.runs)
-            print(f"{corpus}: radon's four commands {theirs:.2f} s")
-            for options in [], ["--jobs", "1"]:
-                ours = seconds([command("metrics", folder, "--json", *options)], args.runs)
-                print(f"  metrics {' '.join(options):8} {ours:.2f} s, {theirs / ours:.1f}x faster")
+            print(corpus)
+            race({
+                "radon raw, cc, hal and mi": [radon(name, folder) for name in ("raw", "cc", "hal", "mi")],
+                "metrics": [command("metrics", folder, "--json")],
+                "metrics --jobs 1": [command("metrics", folder, "--json", "--jobs", 1)],
+            }, args.runs)
 
+    print("one small file")
     small = ROOT / "parts" / "folders.py"
-    ours, theirs = seconds([command("metrics", small)], 21), seconds([radon("cc", small)], 21)
-    print(f"one small file: {ours * 1000:.0f} ms, radon cc {theirs * 1000:.0f} ms, ratio {ours / theirs:.2f}")
+    race({
+        "radon cc": [radon("cc", small)],
+        "metrics": [command("metrics", small)],
+        "only the standard imports": [[sys.executable, "-c", "import argparse, ast, tokenize, typing"]],
+    }, 10 * args.runs)
 
+    print("one literal")
     with tempfile.TemporaryDirectory() as folder:
-        literal = Path(folder, "literal.py")
-        for lines in 12_500, 25_000, 50_000:
-            literal.write_text("table = [\n" + '    (1, "one"),\n' * lines + "]\n")
-            print(f"a literal of {lines:,} lines: {seconds([command('metrics', literal)], args.runs):.2f} s")
+        paths = {lines: Path(folder, f"{lines}.py") for lines in (12_500, 25_000, 50_000)}
+        for lines, path in paths.items():
+            path.write_text("table = [\n" + '    (1, "one"),\n' * lines + "]\n")
+        race({f"{lines:,} lines": [command("metrics", path)] for lines, path in paths.items()}, args.runs)
 
 
 if __name__ == "__main__":
