@@ -15,14 +15,14 @@ from parts import files, terminal
 Result = dict[str, Any]
 
 VERDICTS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("unverified", "warn")}
-GIST = 70  # characters of a folded part that stay in sight
+GIST = 70  # characters of a folded attempt's first fault that stay in sight
 METRICS = (  # label, where it is in a metrics entry, format
     ("Logical lines", ("lloc",), ",.0f"),
     ("Mean complexity", ("complexity", "average"), ".1f"),
     ("Max complexity", ("complexity", "max"), ".0f"),
     ("Volume", ("halstead", "volume"), ",.0f"),
     ("Difficulty", ("halstead", "difficulty"), ".1f"),
-    ("Time (s)", ("halstead", "time"), ",.0f"),
+    ("Time (s)", ("halstead", "time"), ",.1f"),
     ("Bugs", ("halstead", "bugs"), ".3f"),
 )
 
@@ -128,10 +128,11 @@ def _verdict(result: Result) -> Html | None:
 
 def _outcome(outcome: dict[str, Any]) -> Html:
     passed = outcome["status"] == "passed"
-    long = outcome["check"].count("\n") > 2  # A benchmark's whole test function is one check.
+    lines = outcome["check"].strip().count("\n") + 1
+    long = lines > 3  # A benchmark's whole test function is one check.
     names = ("call",) * long + ("expected", "got", "error", "line", "variables")
     facts = (note(f"{name}: ", tag("code", outcome[name])) for name in names if outcome.get(name) and not passed)
-    check = tag("code", _gist(outcome["check"]) if long else outcome["check"])
+    check = f"A check of {lines:,} lines" if long else tag("code", outcome["check"])
     whole = markup.details("The whole check", listings.code(outcome["check"])) if long else None
     return tag("li", badge(outcome["status"], "good" if passed else "bad"), " ", check, facts, whole)
 

@@ -127,4 +127,4 @@ class RunPage(unittest.TestCase):
         before = made_up.result(time=25.0)["metrics"]
         page = self.page(made_up.result(previous="def double(x):\n    return x + x\n", previous_metrics=before))
         self.assertIn("return x + x", page.text)
-        self.assertIn("Time (s)" "25" "10" "-15", page.text)
+        self.assertIn("Time (s)" "25.0" "10.0" "-15.0", page.text)
