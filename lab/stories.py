@@ -134,6 +134,9 @@ def _recover(result: Result, excerpts: Sequence[str], model: Model, settings: ag
         replies.append(reply)
         for key, cost in zip(building.USAGE, (1, reply.prompt_tokens, reply.completion_tokens, reply.seconds)):
             result["usage"][key] += cost
+    if any(reply.cut for reply in replies):
+        result["notes"] = [*result["notes"], "The token limit cut the recovered stories short, so too many may seem "
+                                             "missing; raise --max-tokens."]
     result["estimate"] = recovery.estimate([story["text"] for story in result["stories"]], replies)
 
 

@@ -13,7 +13,7 @@ from lab.backlog import building, grouping, recovery
 from parts import transcript
 from parts.chat import Reply
 from tests import support
-from tests.server import Raw, Server, role_of
+from tests.server import Raw, Server, Text, role_of
 
 SAMPLE = support.ROOT / "docs" / "library.txt"
 RECOVERED = "Here they are:\n1. As a user, I want to borrow books.\n2. As a user, I want to order pizza.\n"
@@ -88,6 +88,13 @@ class Command(unittest.TestCase):
         for way in ((), ("--clustered",)):
             result = self.stories(["I cannot."], "--strategy", "direct", *way)
             self.assertEqual((self.done.returncode, result["estimate"], result["credibility"]), (1, None, {"score": 0}))
+
+    def test_the_token_limit_is_named_as_a_cause(self):
+        half = Text("```python\ndef lend(book):\n    if book ==", finish="length")
+        result = self.stories([half], "--strategy", "cot")
+        self.assertRegex(result["checks"][0]["fault"], "syntax error.*token limit")
+        result = self.stories([Text(RECOVERED, finish="length")], "--from", SAMPLE)
+        self.assertIn("raise --max-tokens", result["notes"][-1])
 
     def test_a_backlog_beyond_the_context(self):
         self.stories([Raw(400, {"error": "the input length exceeds the context length"})], "--strategy", "direct")

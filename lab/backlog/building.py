@@ -18,6 +18,7 @@ from lab.backlog import grouping, merging, prompts, reading, renaming
 from parts import folders, runs, syntax, terminal
 from parts.chat import Model
 from parts.errors import EndpointError
+from parts.prompts import CUT_SHORT
 
 if TYPE_CHECKING:
     from agents import Settings
@@ -103,9 +104,10 @@ def _import_fault(code: str, box: Sandbox) -> str:
 
 
 def _part_checks(part: Result, run: Result) -> list[Result]:
-    checks = [_check(f"Part {part['part']} loads", part["fault"])]
+    found = run["attempts"][run["chosen"]]["report"]["results"]
+    cause = " (the token limit cut the reply off)" if part["fault"] and CUT_SHORT in found else ""
+    checks = [_check(f"Part {part['part']} loads", part["fault"] + cause)]
     if run["passed"] is False and not part["fault"]:
-        found = run["attempts"][run["chosen"]]["report"]["results"]
         checks.append(_check(f"Part {part['part']} satisfies the tester", "; ".join(found) or "it does not"))
     return checks
 

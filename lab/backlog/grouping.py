@@ -21,6 +21,7 @@ from lab.backlog.words import Bag
 from parts.errors import InputError
 
 MOST_CLUSTERS = 20
+CHOSEN_ON = 1000  # stories; k is chosen on a sample of a larger backlog
 PATIENCE = 4  # values of k in a row that may fail to beat the best
 RESOLUTION = 0.8  # 1 is plain modularity; lower prefers fewer clusters
 POLISH_ROUNDS = 6
@@ -53,13 +54,7 @@ def group(texts: Sequence[str], k: int | None = None, seed: int = 0, embed: Embe
         points = vectors.principal_components([vectors.unit(point) for point in embed(distinct)], Random(seed))
     else:
         points = vectors.learn(bags, Random(seed))
-
-    def split(count: int) -> list[int]:
-        leading = [vectors.unit(point[:count]) for point in points]
-        labels = list(map(mixture.fit(leading, count, Random(seed)).label, leading))
-        return labels if embed else _polished(labels, bags)
-
-    labels = _filled(split(k), k, points) if k else _best(split, bags)
+    labels = _labelled(points, bags, k, seed, polish=not embed)
     place = {text: index for index, text in enumerate(distinct)}
     order = [place[text] for text in texts]
     clusters = _described(texts, [labels[index] for index in order], [bags[index] for index in order])
@@ -94,17 +89,28 @@ def _shared_terms(texts: Sequence[str]) -> list[Bag]:
     return words.tf_idf([[term for term in story if counts[term] > 1] for story in stories])
 
 
-def _best(split: Callable[[int], list[int]], bags: Sequence[Bag]) -> list[int]:
-    best, best_k = [0] * len(bags), 1
-    best_score = modularity(best, bags)
+def _labelled(points: Sequence[Vector], bags: Sequence[Bag], k: int | None, seed: int, polish: bool) -> list[int]:
+    def split(count: int, chosen: Sequence[int]) -> list[int]:
+        leading = [vectors.unit(points[index][:count]) for index in chosen]
+        labels = list(map(mixture.fit(leading, count, Random(seed)).label, leading))
+        return _polished(labels, [bags[index] for index in chosen]) if polish else labels
+
+    everyone = range(len(points))
+    if k:
+        return _filled(split(k, everyone), k, points)
+    sample = vectors.at_most(CHOSEN_ON, everyone, Random(seed))
+    return split(_best_k(lambda count: split(count, sample), [bags[index] for index in sample]), everyone)
+
+
+def _best_k(split: Callable[[int], list[int]], bags: Sequence[Bag]) -> int:
+    best_k, best_score = 1, modularity([0] * len(bags), bags)
     for k in range(2, min(MOST_CLUSTERS, len(bags) // 2) + 1):
-        labels = split(k)
-        score = modularity(labels, bags)
+        score = modularity(split(k), bags)
         if score > best_score + 1e-9:
-            best, best_k, best_score = labels, k, score
+            best_k, best_score = k, score
         if k >= best_k + PATIENCE:
             break
-    return best
+    return best_k
 
 
 def _polished(labels: list[int], bags: Sequence[Bag]) -> list[int]:

@@ -30,9 +30,10 @@ def verdict(result: Result) -> str:
 
 def coverage_line(result: Result) -> str:
     estimate = result["estimate"]
-    return (f"Of {how_many(len(result['stories']))}, {len(estimate['covered']):,} seem covered and "
-            f"{len(estimate['missing']):,} missing. Of {len(estimate['recovered']):,} recovered, "
-            f"{len(estimate['invented']):,} seem invented.")
+    covered, missing, invented, recovered = (
+        f"{len(estimate[key]):,}" for key in ("covered", "missing", "invented", "recovered"))
+    return (f"The code seems to cover {covered} of {how_many(len(result['stories']))} and to miss {missing}. "
+            f"Seemingly invented: {invented} of the {recovered} recovered.")
 
 
 def write(result: Result, folder: files.PathLike) -> None:
