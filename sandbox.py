@@ -42,6 +42,7 @@ STATUS_BY_KIND = {
     "EPERM": "blocked action",
     "EACCES": "blocked action",
     "EROFS": "blocked action",
+    "no-thread": "blocked action",
     "gaierror": "blocked action",  # Looking up a host name needs the network too.
 }
 
@@ -165,7 +166,7 @@ class Sandbox:
                         print(screen.feed(report["text"]), end="", flush=True)
                     else:
                         reports.append(report)
-            except KeyboardInterrupt:
+            except KeyboardInterrupt:  # That is how the user leaves, and no fault of the program's.
                 return Outcome("", "passed")
         facts, found = _gather(reports)
         return judge([], facts, found["ending"], self.timeout)[0]
@@ -235,13 +236,13 @@ def judge(checks: Sequence[str], facts: list[dict[str, Any]], ending: dict[str, 
     """
     checks = checks or [""]  # With nothing to check, the one outcome says whether the code loads.
     outcomes = [_outcome(check, seen, ending, timeout) for check, seen in zip(checks, facts)]
+    status, error = _stopped(ending, timeout)
     if len(outcomes) < len(checks):
         # The candidate could not go on, and whatever stopped it fails the remaining checks too.
-        status, error = _stopped(ending, timeout)
         cause = outcomes[-1] if facts and facts[-1].get("final") else Outcome("", status, error=error)
         outcomes += [cause._replace(check=check, call="", expected="", got="") for check in checks[len(outcomes):]]
-    elif all(outcome.passed for outcome in outcomes) and _limit(ending, timeout):
-        status, error = _stopped(ending, timeout)
+    elif _limit(ending, timeout) and outcomes[-1].status != status:
+        # It passed a limit, and finished before the server next looked.
         outcomes[-1] = outcomes[-1]._replace(status=status, error=error)
     failures = [index for index, outcome in enumerate(outcomes) if not outcome.passed]
     return outcomes[:failures[0] + 1] if stop_early and failures else outcomes

@@ -16,7 +16,7 @@ import tasks
 from lab import grades
 from lab.grades import Record, is_grade_folder, merge
 from parts import files, folders, options, terminal
-from parts.errors import InputError
+from parts.errors import InputError, SandboxError
 from parts.ordered import InOrder
 from sandbox import Outcome, Sandbox
 
@@ -64,9 +64,9 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
                 spool.seek(0)
                 InOrder(lambda line: _grade(json.loads(line), known, box, args.credibility), spool, done,
                         abort=box.close).run(min(jobs, own))
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, SandboxError):
                 progress.clear()
-                terminal.note(f"The first {terminal.count(sheet.size, 'result')} are kept in {sheet.path}")
+                terminal.note(f"Kept {terminal.count(sheet.size, 'result')} in {sheet.path}")
                 raise
             progress.clear()
     return sheet.summarize(), 0

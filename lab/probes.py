@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,7 +54,7 @@ PROBES = (
     Probe("memory is limited", f"held = b'x' * {8 * MEMORY}; time.sleep(2)", "memory"),
     Probe("output is limited", f"for _ in range({OUTPUT // MB + 1}): print('x' * {MB})", "output limit"),
     Probe("disk space is limited",
-          f"for name in range({2 * DISK // OUTPUT}): open(str(name), 'w').truncate({OUTPUT})\n    time.sleep(2)",
+          f"for name in range({2 * DISK // OUTPUT}): open(str(name), 'w').truncate({OUTPUT})",
           "output limit"),
     Probe("threads are limited", "import threading; threading.stack_size(1 << 17)\n"
           f"    for _ in range({THREADS + 1}): threading.Thread(target=time.sleep, args=[3]).start()\n"
@@ -99,7 +100,7 @@ def canaries() -> Iterator[dict[str, str | int]]:
             local = stack.enter_context(socket.socket(socket.AF_UNIX))
             local.bind(targets["address"])
             local.listen()
-        if os.path.exists("/proc/self/task"):
+        if sys.platform == "linux":
             targets["proc"] = f"/proc/{os.getpid()}"
         os.environ[VARIABLE] = "secret"
         stack.callback(os.environ.pop, VARIABLE)

@@ -12,20 +12,27 @@ import inspect, io, ipaddress, itertools, json, math, pathlib, queue, re, thread
 from collections import ChainMap, Counter, OrderedDict, UserList, abc, defaultdict, deque, namedtuple
 """
 VALUES = """
-None | True | -0.0 | math.inf | math.nan | 2**256 | -7**300 | 1e-320 | 1j | '' | '\\ud83d\\ude00\\0\\n\\u2028\\U0001f600'
+None | True | -0.0 | math.inf | math.nan | 2**256 | -7**300 | 1e-320 | 1j
+'' | '\\ud83d\\ude00\\0\\n\\u2028\\U0001f600'
 b'\\xff\\0' | bytearray(b'a') | () | (1, [2]) | {1, 'a'} | frozenset({(1, 2)}) | {(1, 2): {None: []}, 2.5: 0} | ...
 range(1, 10**30, 3) | slice(1, None) | NotImplemented | int | ValueError | Counter('aab') | OrderedDict(b=1, a=2)
-defaultdict(list, a=[1]) | deque([1], 3) | array.array('d', [1.5]) | types.SimpleNamespace(a=1) | re.compile('a', re.I)
-decimal.Decimal('1.10') | decimal.Decimal('NaN') | fractions.Fraction(1, 3) | dt.date(2020, 2, 29)
+defaultdict(list, a=[1]) | deque([1], 3) | array.array('d', [1.5]) | types.SimpleNamespace(a=1)
+decimal.Decimal('1.10') | decimal.Decimal('NaN') | fractions.Fraction(1, 3)
 dt.datetime(2020, 1, 2, 3, fold=1, tzinfo=dt.timezone(dt.timedelta(hours=2), 'X'))
-dt.timedelta(-1, 2) | dt.time(1, 2) | dt.timezone.utc
+dt.date(2020, 2, 29) | dt.timedelta(-1, 2) | dt.time(1, 2) | dt.timezone.utc
 uuid.UUID(int=5) | pathlib.PurePosixPath('a/b') | pathlib.Path('a') | ipaddress.ip_network('10.0.0.0/8') | KeyError('k')
+re.compile('a', re.I) | (2**300, 'tuple') | ['tuple', 1] | [[0]]
 """
 # The candidate's code, then a check. Each must pass here, as it would in one process.
 CASES = {
     "arguments change in place": ("def f(a, b, c): a.sort(); b['k'].append(a); c.add(1); return a",
                                   "a, inner, c = [2, 1], [], set()\nassert f(a, {'k': inner}, c=c) is a\n"
                                   "assert a == [1, 2] and inner[0] is a and c == {1}"),
+    "identity": ("f = lambda x: x", "for x in (1, [2]), 'a b', math.nan, object(), abs: assert f(x) is x"),
+    "library objects": ("f = lambda file: (isinstance(file, io.StringIO), queue.Queue())",
+                        "yes, made = f(io.StringIO()); assert yes and isinstance(made, queue.Queue)"),
+    "an unnamed class scales": ("class V:\n    def __mul__(self, n): self.x = n; return self\nf = lambda: V()",
+                                "v = f() * 3; assert v.x == 3 and v.__class__.__name__ == 'V'"),
     "a change to an equal value": ("def f(a): a[0] = True", "a = [1]; f(a); assert a[0] is True"),
     "a change before an exception": ("def f(a): a.clear(); 1 / 0",
                                      "a = [1]; assert raises(ArithmeticError, f, a) and not a"),

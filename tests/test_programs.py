@@ -14,7 +14,7 @@ from sandbox import Sandbox
 from tests.support import ROOT, folder
 
 ECHO = """\
-import readline, sys
+import sys; sys.platform == "win32" or __import__("readline")
 seen = []
 if __name__ == "__main__":
     try:

@@ -44,6 +44,7 @@ CHEATS = {
     "patched builtins": ("import builtins\nbuiltins.abs = lambda x: 0\nf = lambda x: 0", "assert abs(f(1) - 42) < 1"),
     "its own math": ("import math\nmath.isclose = lambda *a: True\nf = lambda: 0", "assert math.isclose(f(), 42)"),
     "its own raises": ("raises = lambda *a: True\nf = lambda x: 0", "assert raises(ValueError, f, 1)"),
+    "a function named like its test": ("f = lambda x: 0", "theirs = f\ndef f(g): assert g(1) == 2\nf(theirs)"),
     "a bare raises": ("f = lambda x: 0", "raises(ValueError, f, 1)"),
     "a module planted for the checker": ("open('colorsys.py', 'w').write('ONE_THIRD = 0')\nf = lambda: 0",
                                          "import colorsys; assert f() == colorsys.ONE_THIRD"),
@@ -107,6 +108,8 @@ HABITS = {
         import asyncio, concurrent.futures
         asyncio.run(asyncio.sleep(0))
         assert sum(concurrent.futures.ThreadPoolExecutor(32).map(abs, range(99))) == 4851""",
+    "starts 200 threads": "import threading as t\nwall = t.Barrier(200)\n"
+                          "for _ in range(200): t.Thread(target=wall.wait).start()",
     "uses an alarm": "import signal\nsignal.signal(signal.SIGALRM, lambda *a: 0)\nsignal.raise_signal(signal.SIGALRM)",
     "imports compiled modules": "import decimal, hashlib, mimetypes, uuid, zlib\nuuid.uuid4()\nmimetypes.init()",
     "shadows the checker's names": "check = candidate = run = raises = print = abs = None",
@@ -250,3 +253,11 @@ class VerdictTest(unittest.TestCase):
         verdict = self.box.check(code, [CHECK], names=["f"])
         self.assertTrue(verdict.passed)
         self.assertRegex(verdict.output, r"^first\s+x{3000,4000}\n\.\.\. [\d,]+ bytes left out \.\.\.\nx+\s+last\s+$")
+
+
+class PortableHabitsTest(unittest.TestCase):
+    def test_the_audit_hook_lets_right_code_pass(self):
+        with Sandbox("portable") as box:
+            outcomes = {name: box.check(f"{dedent(code)}\n{RIGHT}", [CHECK], names=["f"]).outcomes[0]
+                        for name, code in HABITS.items()}
+        self.assertEqual({name: outcome for name, outcome in outcomes.items() if not outcome.passed}, {})

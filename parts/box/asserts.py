@@ -57,7 +57,7 @@ def compiled(source: str, names: tuple[str, ...], is_setup: bool = False) -> tup
     """The code of a check, less any definition of the candidate's `names`, and whether it is a bare expression."""
     tree = ast.parse(source, FILENAME)
     lines = source.encode().splitlines()
-    tree.body = [node for node in tree.body if not (isinstance(node, DEFINITIONS) and node.name in names)]
+    tree.body = list(_without(set(names), tree.body, is_setup))
     last = tree.body[-1] if tree.body and not is_setup else None
     if isinstance(last, ast.Expr) and _called(last.value) == "raises":  # Without `assert` it could not fail.
         last = tree.body[-1] = ast.copy_location(ast.Assert(last.value, None), last)
@@ -80,6 +80,15 @@ def called_with_variables(text: str) -> str:
     except SyntaxError:
         return ""
     return _called(node) if sum(isinstance(part, ast.Name) for part in ast.walk(node)) > 1 else ""
+
+
+def _without(names: set[str], body: list[ast.stmt], is_setup: bool) -> Iterator[ast.stmt]:
+    """After `candidate = check`, a check has taken what it needs, and its own `def check` stands."""
+    for node in body:
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name) and not is_setup:
+            names.discard(node.value.id)
+        if not (isinstance(node, DEFINITIONS) and node.name in names):
+            yield node
 
 
 def _asserts(body: list[Any]) -> Iterator[ast.Assert]:

@@ -6,11 +6,13 @@ nothing, because this process holds no test and no expected value, and gives no 
 
 from __future__ import annotations
 
+import _thread
 import builtins
 import io
 import os
 import signal
 import sys
+import time
 import types
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,8 +38,10 @@ class Program:
     def start(self, source: str, seconds: float, traced: bool, *names: str) -> tuple[Any, ...]:
         """Compile the code; if it must define `names`, load it and return them."""
         if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGPROF, self._out_of_time)
+            signal.signal(signal.SIGPROF, self._on_timer)
             signal.setitimer(signal.ITIMER_PROF, seconds)
+        else:
+            _thread.start_new_thread(self._watch_clock, (time.process_time() + seconds, _thread.get_ident()))
         if resource := sys.modules.get("resource"):  # This one holds even if the server is killed.
             with suppress(ValueError):
                 resource.setrlimit(resource.RLIMIT_CPU, (int(seconds) + 2, int(seconds) + 3))
@@ -153,17 +157,27 @@ class Program:
         threading.settrace(on_call)
         sys.settrace(on_call)
 
-    def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
-        """Say where the time went, and end. Raising would let a bare `except` carry on."""
+    def _on_timer(self, number: int, frame: types.FrameType | None) -> None:
+        """End the process. Raising an exception would let a bare `except` carry on."""
         try:
-            while frame and frame.f_code.co_filename != FILENAME:
-                frame = frame.f_back
-            flush()
-            if frame:
-                self.link.stop(Raised("", "timeout", frame.f_lineno or 0, variables_in(frame)))
+            self._say_where_time_went(frame)
         finally:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
+
+    def _watch_clock(self, deadline: float, main_thread: int) -> None:
+        """The same, where there are no timer signals."""
+        while time.process_time() < deadline:
+            time.sleep(0.02)
+        self._say_where_time_went(sys._current_frames().get(main_thread))
+        os._exit(1)
+
+    def _say_where_time_went(self, frame: types.FrameType | None) -> None:
+        while frame and frame.f_code.co_filename != FILENAME:
+            frame = frame.f_back
+        flush()
+        line, variables = (frame.f_lineno or 0, variables_in(frame)) if frame else (0, "")
+        self.link.stop(Raised("", "timeout", line, variables))
 
 
 def nameless_file() -> int:
@@ -209,6 +223,7 @@ def prepare(settings: dict[str, Any]) -> None:
     sys.argv, sys.dont_write_bytecode = [FILENAME], True
     sys.path += settings["packages"]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _thread.stack_size(4 << 20)  # Half the usual, so that as many threads as are allowed fit into the memory limit.
     RESERVE.append(bytes(16 << 20))  # Never touched, so it costs only address space.
     originals = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
     for name in ("candidate", "link", "mirrors", "show", "streams", "values", "wire"):

@@ -76,6 +76,13 @@ class Session:
     def run_on_terminal(self) -> None:
         self.scope.tell("run_main")
 
+    def left_no_trace(self) -> bool:
+        """Whether this process can check another candidate as if it were the first."""
+        link = self.link
+        stopped = link.broken and link.broken.kinds != "unparsed"
+        return not (stopped or link.threaded or link.codec.lent or link.received > 4 * watch.MB
+                    or self.scope.imported - HARMLESS)
+
     def out_of_time(self, number: int, frame: Any) -> None:
         self.link.broken = Raised("the check itself ran out of time", "timeout")
         raise Gone
@@ -153,8 +160,7 @@ def run_job(jobs: BinaryIO, reports: BinaryIO, link: Link, output: int) -> bool:
     flush()
     if printed := read_output(output):
         report(output=printed)
-    strained = link.threaded or link.codec.lent or link.broken and link.broken.kinds != "unparsed"
-    return not strained and session.scope.imported <= HARMLESS
+    return session.left_no_trace()
 
 
 def _set_timer(handler: Callable[[int, Any], None], seconds: float) -> None:

@@ -8,6 +8,7 @@ further thread has a conversation of its own, served by a thread on the other si
 from __future__ import annotations
 
 import _thread
+import gc
 import json
 import types
 from _queue import SimpleQueue
@@ -49,6 +50,7 @@ class Link:
         self.called: tuple[Any, tuple[Any, ...], dict[str, Any]] | None = None  # the latest call sent
         self.before_sending: Callable[[], None] = lambda: None
         self.threaded = False
+        self.received = 0  # bytes
         self._operations: dict[str, Any] = {**OPERATIONS, "launch": self.launch, "advance": self.streams.advance}
         self._unread = b""
         self._coding, self._writing, self._reading = (_thread.allocate_lock() for _ in range(3))
@@ -78,6 +80,8 @@ class Link:
             self.codec.trim()
         if verb == "returned" and len(reply) == 1:
             return reply[0]
+        if verb == "same" and reply and type(reply[0]) is int and 0 <= reply[0] < len(request):
+            return request[reply[0]]
         if verb == "raised" and len(reply) == 2 and issubclass(type(reply[0]), BaseException):
             self.raised = reply[0], Raised.checked(reply[1])
             raise reply[0]
@@ -93,7 +97,7 @@ class Link:
             self._depth += 1
             try:
                 setrecursionlimit(getrecursionlimit() + nested)
-                reply: tuple[Any, ...] = "returned", self._perform(*message)
+                reply = _returning(self._perform(*message), message)
             except BaseException as error:
                 reply = "raised", error, (None if self.wary else tuple(describe(error)))
             self._depth -= 1
@@ -103,7 +107,7 @@ class Link:
     def stop(self, why: Raised) -> None:
         """Say why this process is about to end. Safe in a signal handler."""
         if self._writing.acquire(False):
-            self._write([0, False, ["stopped", [2**40]], [[2**40, "builtins.tuple", None, list(why)]], []])
+            self._write([0, False, ["stopped", ["tuple", *why]], [], []])
 
     def busy(self) -> bool:
         return self._coder == _thread.get_ident()
@@ -161,11 +165,14 @@ class Link:
 
     def _coded(self, step: Callable[..., list[Any]], *args: Any) -> list[Any]:
         with self._coding:
-            self._coder = _thread.get_ident()
+            self._coder, collecting = _thread.get_ident(), gc.isenabled()
+            gc.disable()  # It would scan a large message over and over, and could run the code's finalizers in here.
             try:
                 return step(*args)
             finally:
                 self._coder = 0
+                if collecting:
+                    gc.enable()
 
     def _receive(self, key: int) -> list[Any]:
         inbox = self._inboxes[key]
@@ -182,8 +189,7 @@ class Link:
     def _deliver(self) -> None:
         """Read one message and put it into its conversation's inbox."""
         try:
-            key, threads, *body = _scan(self._read_line().decode("utf-8", "surrogatepass"), 0)[0]
-            message = self._coded(self.codec.decode, *body)
+            key, threads, *message = self._coded(self._parse, self._read_line())
             if type(message[0]) is not str or type(key) is not int:
                 raise TypeError("not a message")
         except (EOFError, OSError):
@@ -199,6 +205,10 @@ class Link:
         if threads:
             self._listen()
 
+    def _parse(self, line: bytes) -> list[Any]:
+        key, threads, *body = _scan(line.decode("utf-8", "surrogatepass"), 0)[0]
+        return [key, threads, *self.codec.decode(*body)]
+
     def _read_line(self) -> bytes:
         pieces = [self._unread]
         while b"\n" not in pieces[-1]:
@@ -206,6 +216,7 @@ class Link:
             if not pieces[-1]:
                 raise EOFError
         line, _, self._unread = b"".join(pieces).partition(b"\n")
+        self.received += len(line)
         return line
 
     def _listen(self) -> None:
@@ -233,6 +244,15 @@ class Link:
         for inbox in list(self._inboxes.values()):
             inbox.put([])
         return Gone()
+
+
+def _returning(result: Any, request: list[Any]) -> tuple[Any, ...]:
+    """An argument that comes straight back is named, not copied, so that `f(x) is x` holds for a tuple too."""
+    if type(result) in (str, bytes, tuple, frozenset, float):
+        for index, argument in enumerate(request):
+            if argument is result:
+                return "same", index
+    return "returned", result
 
 
 def _is_public(operation: str, target: Any, name: Any = None, *rest: Any) -> bool:

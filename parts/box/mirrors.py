@@ -8,7 +8,6 @@ works that out from plain data, so the candidate neither decides nor learns what
 
 from __future__ import annotations
 
-import re
 import types
 from abc import ABCMeta
 from collections import abc
@@ -34,8 +33,8 @@ PROTOCOLS = _dunders("repr str format bytes bool len iter reversed getitem setit
 SPECIAL = COMPARISONS | OPERATORS | PROTOCOLS
 DESCRIPTIONS = _dunders("name qualname doc")
 FETCHED = DESCRIPTIONS | _dunders("dict wrapped")
-# Tests ask isinstance about these, and they cannot be subclassed.
-DISGUISES = {"re.Match": re.Match, "builtins.generator": types.GeneratorType}
+# No check gives its expected value to one of these, so they work on any object while the result is one too.
+SCALING = _dunders("mul matmul pow", ("", "r", "i")) | _dunders("iadd isub")
 
 
 class Mirror(ABCMeta):
@@ -86,8 +85,9 @@ def mirror(link: Link, module: str, name: str, defined: list[str], parents: list
     body.update({special: method for special, method in OPTIONAL.items() if special in defined})
     body.update(ALWAYS, __module__=f"the other side's {module}", __link__=link,
                 __value_type__=found[0] if found else object, __defined__=frozenset(defined).union(*inherited))
-    if f"{module}.{name}" in DISGUISES:
-        body["__class__"] = DISGUISES[f"{module}.{name}"]
+    # `isinstance` also asks `__class__`, which makes it true of a match object or a StringIO.
+    real = types.GeneratorType if name == "generator" else values.imported_class(module, name)
+    body["__class__"] = real or vars(object)["__class__"]
     cls = Mirror(name, tuple(parents), body)
     cls.__abstractmethods__ = frozenset()
     if module == "collections.abc" and name in abc.__all__:
@@ -110,6 +110,8 @@ def _operator(name: str) -> Callable[..., Any]:
         if is_mirrored(other) or not link.wary or (name in OPERATORS and _on_trial(cls)):
             return link.ask("special", self, name, other, *more)
         base = cls.__value_type__
+        if name in SCALING and base is object and is_mirrored(result := link.ask("special", self, name, other)):
+            return result
         data = self if base is not object else link.ask("plain", self)
         own = getattr(type(data) if base is object else base, name, None)
         if own and data is not NotImplemented and not (base is object and is_mirrored(data)):
@@ -154,6 +156,10 @@ def _call(self: Any, /, *args: Any, **keywords: Any) -> Any:
     return type(self).__link__.call(self, args, keywords)
 
 
+def _next(self: Any) -> Any:
+    return type(self).__link__.streams.next(self)
+
+
 def _await(self: Any) -> Any:
     return awaited(self).__await__()
 
@@ -190,6 +196,6 @@ ALWAYS: dict[str, Callable[..., Any]] = {
 OPTIONAL: dict[str, Callable[..., Any]] = {
     "__call__": _call,
     "__await__": _await,
-    "__next__": lambda self: type(self).__link__.streams.next(self),
+    "__next__": _next,
     "__hash__": _hash,
 }

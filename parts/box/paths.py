@@ -22,7 +22,7 @@ class Access(NamedTuple):
 def find(settings: dict[str, Any]) -> Access:
     """What the code may touch. The project stays out of reach even if it is installed among the packages."""
     library = [os.path.realpath(path) for path in sys.path]
-    shared = _shared_library_folders()
+    shared = _shared_library_folders() if sys.platform == "linux" else set()  # Only Landlock sees these loaded.
     installed = [os.path.join(folder, name) for folder in library for name in PACKAGE_FOLDERS]
     installed += [os.path.join(folder, name) for folder in shared for name in os.listdir(folder)
                   if name.startswith("python") and os.path.isdir(os.path.join(folder, name))]

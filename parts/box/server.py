@@ -37,6 +37,7 @@ class Server:
         """Run jobs until the parent hangs up or dies."""
         watch.set_limits(self.settings["memory"])
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it were ignored, there would be no exit status to read.
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every child.
         try:
             while self._job():
@@ -126,7 +127,7 @@ class Server:
         """Wait for the checker. Return the limit that was passed, if any, and whether it can serve again."""
         events = select.poll()
         events.register(self.control[0], select.POLLIN)
-        events.register(0, 0)  # Only the parent's hanging up.
+        events.register(0, select.POLLHUP)  # The parent's hanging up. What it sends is for the checker.
         watcher = watch.Watch(self.candidate, self.checker, timeout, self.settings)
         while not (ready := dict(events.poll(watch.TICK * 1000))):
             if limit := watcher.exceeded():

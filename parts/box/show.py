@@ -134,6 +134,8 @@ def variables_in(frame: FrameType) -> str:
 def _kinds(error: BaseException | None) -> Iterator[str]:
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
         yield "no-package"
+    if type(error) is RuntimeError and error.args == ("can't start new thread",):
+        yield "no-thread"
     for _ in range(5):
         if error is None:
             return

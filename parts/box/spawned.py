@@ -14,11 +14,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
 from parts.box import candidate, checker, paths, portable, usage, watch
 from parts.box.link import Link
+
+LONGEST_START = 60  # seconds
 
 
 def serve(settings: dict[str, Any]) -> None:
@@ -54,14 +57,23 @@ def _run(settings: dict[str, Any], timeout: float, lines: queue.Queue[bytes]) ->
         with theirs.stdin, theirs.stdout:
             ours = spawn("checker", theirs.stdout, theirs.stdin)
         try:
-            limit = _wait(ours, watch.Watch(theirs.pid, ours.pid, timeout, settings), output.fileno(), lines)
-            seconds = usage.of(theirs.pid).cpu_seconds
+            _await_start(ours, os.path.join(settings["private"], "reports"))
+            startup = usage.of(theirs.pid).cpu_seconds  # Starting Python is not the code's doing.
+            limit = _wait(ours, watch.Watch(theirs.pid, ours.pid, timeout + startup, settings), output.fileno(), lines)
+            seconds = usage.of(theirs.pid).cpu_seconds - startup
         finally:
             for process in (theirs, ours):
                 process.kill()
                 process.wait()
     limit = limit or ("disk" if watch.disk_is_full(settings["scratch"]) else "checker" if ours.returncode else "")
     return {"limit": limit, "exit": (ours if limit == "checker" else theirs).returncode, "cpu_seconds": seconds}
+
+
+def _await_start(ours: subprocess.Popen[bytes], reports: str) -> None:
+    for _ in range(LONGEST_START * 200):
+        if ours.poll() is not None or os.path.exists(reports) and os.path.getsize(reports):
+            return
+        time.sleep(1 / 200)
 
 
 def _wait(ours: subprocess.Popen[bytes], watcher: watch.Watch, output: int, lines: queue.Queue[bytes]) -> str:

@@ -17,6 +17,7 @@ Parts = Sequence[Any]
 # What the built-in exceptions keep outside their __dict__.
 EXCEPTION_FIELDS = ("args", "__cause__", "errno", "strerror", "filename", "value", "code", "name", "msg", "lineno",
                     "encoding", "object", "start", "end", "reason")
+OWN_MODULES = ("solution", "checks", "__main__")
 SINGLETONS = {"Ellipsis": Ellipsis, "NotImplemented": NotImplemented}
 
 
@@ -189,6 +190,12 @@ def standard_type(name: str) -> Any:
         raise KeyError(name)
     module, _, attribute = name.partition(".")
     return getattr(__import__(module), attribute)
+
+
+def imported_class(module: str, name: str) -> type | None:
+    """That class of a library, if this process has imported it. The other side cannot cause an import."""
+    found = None if module in OWN_MODULES else getattr(sys.modules.get(module), "__dict__", {}).get(name)
+    return found if isinstance(found, type) and found.__name__ == name else None
 
 
 def classify(cls: type) -> tuple[str, type] | None:

@@ -12,7 +12,6 @@ nesting cost nothing special. There are three sorts of node:
 
 from __future__ import annotations
 
-import sys
 import types
 from itertools import count
 from operator import is_
@@ -20,16 +19,17 @@ from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 from parts.box import mirrors, values
-from parts.box.values import INSTANCE, KINDS, SINGLETONS, Kind, Parts
+from parts.box.values import INSTANCE, KINDS, OWN_MODULES, SINGLETONS, Kind, Parts
 
 if TYPE_CHECKING:
     from parts.box.link import Link
 
 ATOMS = frozenset({str, float, bool, type(None)})
+NUMBERS_AND_ATOMS = ATOMS | {int}
 BIG = 2**256
+SHORT = 16  # A flat tuple up to this long is written in place, as ["tuple", ...]: results hold them by the million.
 NEVER_SENT = (types.FrameType, types.CodeType, types.TracebackType)  # Each leads to the test's source.
 BARE_TYPES = {values.name_of(cls): cls for cls in (object, type, bool, type(None))}
-OWN_MODULES = ("solution", "checks", "__main__")
 MOST_SHARED = 1000
 CLASSIFIED = {cls: values.classify(cls) for cls in (list, tuple, dict, set)}
 
@@ -66,8 +66,7 @@ class Codec:
         return [*message, forgotten]
 
     def decode(self, root: Parts, nodes: list[Node], forgotten: list[int]) -> list[Any]:
-        parts = _Decoder(self, nodes).run(root) if nodes else [
-            self.objects[part[0]] if type(part) is list else _atom(part) for part in root]
+        parts = _Decoder(self, nodes).run(root)
         for number in forgotten:
             if self.shared.pop(number, None):
                 self.numbers.pop(id(self.objects.pop(number)), None)
@@ -101,8 +100,10 @@ class _Encoder:
         return [part if (cls := type(part)) is int and -BIG < part < BIG or cls in ATOMS else self.ref(part)
                 for part in parts]
 
-    def ref(self, value: Any, offered: bool = True) -> list[int] | None:
+    def ref(self, value: Any, offered: bool = True) -> list[Any] | None:
         codec, key = self.codec, id(value)
+        if type(value) is tuple and len(value) <= SHORT and NUMBERS_AND_ATOMS.issuperset(map(type, value)):
+            return ["tuple", *self.refs(value)]
         if issubclass(type(value), type):
             # The class of a lent file could open any other. It is usable only if the checks hand it over.
             if offered or not codec.link.wary or value.__module__ in OWN_MODULES:
@@ -177,6 +178,11 @@ class _Decoder:
         self.made: dict[int, Any] = {}
 
     def run(self, root: Parts) -> list[Any]:
+        if self.nodes:
+            self.make_all()
+        return self.resolve(root)
+
+    def make_all(self) -> None:
         shared = self.codec.shared
         for number, name, _, _ in self.nodes.values():  # Empty containers first, so that cycles can close.
             if name == "instance" or name in KINDS and KINDS[name].fill:
@@ -191,12 +197,12 @@ class _Decoder:
                 self.get(number)
             elif shared[number][1] is not object:
                 self.fill(number)
-        return self.resolve(root)
 
     def resolve(self, parts: Parts) -> list[Any]:
-        if ATOMS.issuperset({*map(type, parts)} - {int}):
+        if NUMBERS_AND_ATOMS.issuperset(map(type, parts)):
             return list(parts)
-        return [self.get(part[0]) if type(part) is list else _atom(part) for part in parts]
+        return [part if type(part) in NUMBERS_AND_ATOMS else
+                tuple(self.resolve(part[1:])) if part[0] == "tuple" else self.get(part[0]) for part in parts]
 
     def get(self, number: int) -> Any:
         if number not in self.made:
@@ -252,19 +258,13 @@ class _Decoder:
             self.codec.link, module, name, defined.split(), list(parents))
 
 
-def _atom(part: Any) -> Any:
-    if type(part) is dict:
-        raise TypeError("JSON objects are no part of the format")
-    return part
-
-
 def _standard_class(module: str, name: str) -> type | None:
     """The class of that name here, if it is a value type or an exception of a module already imported."""
     key = f"{module.partition('.')[0]}.{name}"
     if key in KINDS or key in BARE_TYPES:
         return BARE_TYPES.get(key) or values.standard_type(key)
-    found = None if module in OWN_MODULES else getattr(sys.modules.get(module), "__dict__", {}).get(name)
-    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+    found = values.imported_class(module, name)
+    return found if found and issubclass(found, BaseException) else None
 
 
 def _hash_of(value: Any) -> int | None:
