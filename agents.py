@@ -13,7 +13,6 @@ Nothing here can see a hidden check. A `Run` holds a `Brief`, never the `Task` a
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -47,8 +46,8 @@ STRATEGIES = {
     "sample": Strategy(budget=30, resamples=True),
 }
 PROGRAM_BUDGET = 10  # A whole program costs ten times the tokens of a function.
-VOTES = 3  # This many attempts that behave alike outweigh the tester's own tests.
-PATIENCE = 8  # Attempts to spend on looking for better code, once some passes the examples.
+VOTES = 2  # This many attempts that behave alike outweigh the tester's own tests.
+PATIENCE = 4  # Attempts to spend on looking for better code, once some passes the examples.
 
 
 class Settings(NamedTuple):
@@ -79,6 +78,13 @@ class Report(NamedTuple):
         return sum(outcome.passed for outcome in self.examples), self.sound
 
     @property
+    def support(self) -> float:
+        """A point for each of the tester's tests passed, and up to one more for giving answers at all."""
+        passed = sum(outcome.passed and not proposals.is_probe(outcome.check) for outcome in self.tests)
+        answered = sum(outcome.got not in ("", "None") for outcome in self.tests)
+        return passed + answered / max(len(self.tests), 1)
+
+    @property
     def behaviour(self) -> tuple[object, ...]:
         return self.merit, *((outcome.passed, outcome.got) for outcome in self.tests)
 
@@ -107,14 +113,14 @@ class Run:
     def calls_left(self) -> int:
         return self.budget - len(self.replies)
 
-    def ask(self, role: str, doing: str, prompt: str, temperature: float, max_tokens: int,
+    def ask(self, role: str, doing: str, prompt: prompts.Prompt, temperature: float, max_tokens: int,
             enough: Callable[[str], bool] | None = None) -> Reply:
         """One model call. `enough` may end the reply early, as every token costs time."""
         chosen = self.settings
         seed = ((chosen.seed or 0) * 1009 + len(self.replies)) % 2**31  # Each call needs its own.
-        request = Request(role, prompts.SYSTEM[role], prompt,
+        request = Request(role, prompts.SYSTEM[role], prompt.text,
                           temperature if chosen.temperature is None else chosen.temperature,
-                          seed, chosen.max_tokens or max_tokens, firm_cap=chosen.max_tokens is not None)
+                          seed, chosen.max_tokens or max_tokens, chosen.max_tokens is not None, prompt.demonstration)
         with self.watcher.speaking(request, f"{doing} (call {len(self.replies) + 1} of {self.budget})") as on_text:
             self.replies.append(self.model.ask(request, on_text, enough))
         return self.replies[-1]
@@ -187,8 +193,7 @@ def best(attempts: Sequence[Attempt]) -> int:
 
     def evidence(index: int) -> tuple[object, ...]:
         report = attempts[index].report
-        support = sum(outcome.passed for outcome in report.tests) * math.sqrt(alike[report.behaviour])
-        return report.merit, report.passed, support, alike[report.behaviour], bool(attempts[index].code)
+        return report.merit, report.support * alike[report.behaviour], bool(attempts[index].code)
 
     return max(range(len(attempts)), key=evidence)
 
@@ -219,13 +224,14 @@ def architect(run: Run) -> str:
 def engineer(run: Run, parent: int | None) -> Attempt:
     """A fresh draft, or a repair of the attempt at index `parent`."""
     brief, strategy, number = run.brief, run.strategy, len(run.attempts) + 1
-    task = prompts.task(brief, strategy.shows_examples, run.settings.packages)
-    if parent is None:
-        doing, prompt = f"writing attempt {number}", prompts.draft(task, run.plan, strategy.reasons)
+    packages, doing = run.settings.packages, f"writing attempt {number}"
+    if parent is not None:
+        old, doing = run.attempts[parent], f"repairing attempt {parent + 1}"
+        prompt = prompts.repair(brief, packages, run.plan, old.code, old.report.results, old.report.fix)
+    elif strategy.repairs or strategy.resamples:
+        prompt = prompts.draft(brief, packages, run.plan if number % 2 else "")
     else:
-        old = run.attempts[parent]
-        doing = f"repairing attempt {parent + 1}"
-        prompt = prompts.repair(task, run.plan, old.code, old.report.results, old.report.fix)
+        prompt = prompts.plain(brief, packages, strategy.shows_examples, strategy.reasons)
     # The first attempt is the model's likeliest answer. Later ones must differ to be of any use.
     reply = run.ask("engineer", doing, prompt, 0 if number == 1 else 0.8, 1000 if brief.names else 3000,
                     enough=None if strategy.reasons else lambda text: extract.finished(text, brief.names, brief.stub))

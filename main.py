@@ -237,7 +237,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if as_json:
         import json
 
-        print(json.dumps(result))
+        json.dump(result, sys.stdout)
+        print()
     return status
 
 

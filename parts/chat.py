@@ -18,6 +18,12 @@ class Request(NamedTuple):
     seed: int
     max_tokens: int
     firm_cap: bool = False  # The user set the cap, so it is never raised to make room for reasoning.
+    demonstration: Sequence[str] = ()  # An earlier prompt and its reply, which show the form that is wanted.
+
+    @property
+    def turns(self) -> list[tuple[str, str]]:
+        """The whole conversation, as who speaks and what they say."""
+        return [("system", self.system), *zip(("user", "assistant"), self.demonstration), ("user", self.prompt)]
 
 
 class Reply(NamedTuple):

@@ -17,7 +17,7 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, command: str, description: str, epilog: str = "") -> None:
         super().__init__(f"threehats {command}".strip(), description=description, epilog=epilog, allow_abbrev=False,
-                         formatter_class=argparse.RawDescriptionHelpFormatter)
+                         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80))
         self.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, on stdout")
 
     def error(self, message: str) -> NoReturn:

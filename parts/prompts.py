@@ -2,16 +2,20 @@
 
 Prompts are short and keep their stable part first: on a CPU, reading a prompt costs almost as much
 as writing the reply, and a server reads a beginning that it has seen before for free.
+
+A small model ignores "leave out the docstring", and spends half of its tokens on one. It does copy
+the form of its own last answer, though. So each role is first shown one short, made-up exchange.
 """
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 SYSTEM = {
-    "architect": "You are the architect. You explain in plain words how to solve a task, and write no code.",
+    "architect": "You are the architect. You say in plain words how to solve a task.",
     "engineer": "You are the engineer. You write short, correct Python.",
     "tester": "You are the tester. You check Python code against its description.",
 }
@@ -19,42 +23,75 @@ NO_CODE = "The reply held no Python code. Reply with all of the code in one ```p
 CUT_SHORT = "The reply was cut off at the token limit. Write shorter code."
 MOST_FAILURES = 3
 
+PLAN = "List the steps in words, briefly."
+TESTS = "Write five asserts with new inputs: ordinary ones, then one for each rule and edge case."
+RUN = ('Each calls run(stdin_text, *arguments), which runs the program and returns what it printed, as in: '
+       'assert "expected" in run("typed line\\n")')
 
-def task(brief: Any, show_examples: bool = True, packages: Sequence[str] = ()) -> str:
-    """The part that all of the engineer's prompts begin with."""
-    allowed = f"the standard library and {', '.join(packages)}" if packages else "only the standard library"
-    return _join(
-        _description(brief),
-        _examples(brief) if show_examples else "",
-        brief.previous and f"Change this code to do that, and keep what it does already:\n{_block(brief.previous)}",
-        f"Use {allowed}.",
-    )
+SHOWN_TASK = """\
+`longest_run(text: str) -> int`
+
+Return the length of the longest run of one character in the text.
+
+assert longest_run('abbbc') == 3"""
+SHOWN_PLAN = """\
+1. Walk through the text, and count how long the current run is.
+2. Start counting again when the character changes.
+3. Return the largest count, or 0 for no text."""
+SHOWN_CODE = """\
+```python
+def longest_run(text: str) -> int:
+    best = length = 0
+    for i, char in enumerate(text):
+        length = length + 1 if i > 0 and char == text[i - 1] else 1
+        best = max(best, length)
+    return best
+```"""
+SHOWN_TESTS = """\
+```python
+assert longest_run('xxyz') == 2
+assert longest_run('abab') == 1
+assert longest_run('aA') == 1
+assert longest_run(' a  b') == 2
+assert longest_run('') == 0
+```"""
 
 
-def draft(task: str, plan: str, reason_first: bool) -> str:
+class Prompt(NamedTuple):
+    text: str
+    demonstration: Sequence[str] = ()
+
+
+def plan(brief: Any) -> Prompt:
+    return _shown(brief, _join(_task(brief), PLAN), _join(SHOWN_TASK, PLAN), SHOWN_PLAN)
+
+
+def plain(brief: Any, packages: Sequence[str], show_examples: bool, reason_first: bool) -> Prompt:
+    """The task as it was published, for a single call."""
     order = "Reason step by step, then give the code" if reason_first else "Reply with the code"
-    return _join(task, plan and f"Plan:\n{plan}", f"{order} in one ```python block.")
+    return Prompt(_join(_as_published(brief), _examples(brief) if show_examples else "", _previous(brief),
+                        f"{_allowed(packages)} {order} in one ```python block."))
 
 
-def repair(task: str, plan: str, code: str, results: Sequence[str], fix: str) -> str:
-    return _join(task, plan and f"Plan:\n{plan}", _failure(code, results), fix and f"Suggested fix: {fix}",
-                 "Reply with the corrected code in one ```python block.")
+def draft(brief: Any, packages: Sequence[str], plan: str, *feedback: str) -> Prompt:
+    """The task at its shortest, for when there may be many calls."""
+    if not brief.names:
+        return Prompt(_join(_task(brief), _previous(brief), plan and f"Plan:\n{plan}", *feedback,
+                            f"{_allowed(packages)} Reply with all of the code in one ```python block."))
+    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), plan and f"Plan:\n{plan}",
+                        *feedback), (f"{_allowed(packages)} Write {SHOWN_TASK}", SHOWN_CODE))
 
 
-def plan(brief: Any) -> str:
-    return _join(_description(brief), _examples(brief), "List the steps of a solution, in at most four short lines.")
+def repair(brief: Any, packages: Sequence[str], plan: str, code: str, results: Sequence[str], fix: str) -> Prompt:
+    return draft(brief, packages, plan, _failure(code, results), fix and f"Suggested fix: {fix}", "Write it correctly.")
 
 
-def tests(brief: Any) -> str:
-    how = (f"Each calls {', '.join(brief.names)}." if brief.names else
-           'Each calls run(stdin_text, *arguments), which runs the program and returns what it printed, like this: '
-           'assert "expected" in run("typed line\\n").')
-    return _join(_description(brief), _examples(brief),
-                 f"Write five assert statements that test this, edge cases too, in one ```python block. {how}")
+def tests(brief: Any) -> Prompt:
+    return _shown(brief, _join(_task(brief), TESTS, "" if brief.names else RUN), _join(SHOWN_TASK, TESTS), SHOWN_TESTS)
 
 
-def fix(brief: Any, code: str, results: Sequence[str]) -> str:
-    return _join(_description(brief), _failure(code, results), "Say in one sentence what to change.")
+def fix(brief: Any, code: str, results: Sequence[str]) -> Prompt:
+    return Prompt(_join(brief.description, _failure(code, results), "Explain the mistake in one sentence. No code."))
 
 
 def results(failures: Sequence[Any], defects: Sequence[dict[str, Any]], code: str, cut: bool) -> list[str]:
@@ -81,13 +118,44 @@ def describe(outcome: Any, code: str) -> str:
             + (f"; expected {outcome.expected}" if outcome.expected else ""))
 
 
-def _description(brief: Any) -> str:
+def _shown(brief: Any, text: str, *demonstration: str) -> Prompt:
+    """The demonstration is of a function, and would mislead about a program."""
+    return Prompt(text, demonstration if brief.names else ())
+
+
+def _task(brief: Any) -> str:
+    """A function's signature and description. Its stub would invite the model to copy the docstring."""
+    nodes = ast.parse(brief.setup if brief.stub.rstrip().endswith(":") else brief.stub).body
+    wanted = [node for node in nodes if getattr(node, "name", None) in brief.names]
+    names = ", ".join(f"`{name}`" for name in brief.names)
+    if len(wanted) != 1 or not isinstance(wanted[0], ast.FunctionDef) or wanted[0].decorator_list:
+        return _join(names, _as_published(brief), _examples(brief))
+    function = wanted[0]
+    returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
+    given = "\n".join(ast.unparse(node) for node in nodes
+                      if node is not function and getattr(node, "module", "") != "typing")
+    return _join(f"`{function.name}({ast.unparse(function.args)}){returns}`", brief.description,
+                 given and f"It may use:\n{_block(given)}", _examples(brief))
+
+
+def _as_published(brief: Any) -> str:
     described = _squeezed(brief.description) in _squeezed(brief.stub)
     return _join("" if described else brief.description, brief.stub and _block(brief.stub))
 
 
 def _examples(brief: Any) -> str:
-    return "It must pass these tests:\n" + "\n".join(brief.examples) if brief.examples else ""
+    """The examples whose calls the description does not spell out already."""
+    told = _squeezed(brief.description)
+    return "\n".join(example for example in brief.examples
+                     if _squeezed(example.removeprefix("assert ").partition(" == ")[0]) not in told)
+
+
+def _previous(brief: Any) -> str:
+    return f"Change this code to do that, and keep what it does already:\n{_block(brief.previous)}" if brief.previous else ""
+
+
+def _allowed(packages: Sequence[str]) -> str:
+    return f"Use the standard library and {', '.join(packages)}." if packages else "Use only the standard library."
 
 
 def _failure(code: str, results: Sequence[str]) -> str:
@@ -104,7 +172,7 @@ def _join(*parts: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    return re.sub(r"""[\s'"]""", "", text)
 
 
 def _clipped(text: str, most: int = 200) -> str:

@@ -46,9 +46,11 @@ def is_probe(check: str) -> bool:
 
 
 def enough(reply: str) -> bool:
-    """Whether the tester can stop: a block of tests has closed, or it is rambling on."""
-    asserts = len(re.findall(r"(?m)^\s*(?:self\.)?assert.*\n", reply))
-    return asserts >= MOST or (asserts > 1 and reply.count("```") % 2 == 0 and reply.rstrip().endswith("```"))
+    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself."""
+    asserts = re.findall(r"(?m)^(assert .*)\n", reply)
+    calls = [line.partition(" == ")[0] for line in asserts]
+    closed = reply.count("```") % 2 == 0 and reply.rstrip().endswith("```")
+    return len(calls) - len(set(calls)) > 2 or (len(asserts) > 1 and closed)
 
 
 def interface(code: str) -> tuple[tuple[str, ...], str]:

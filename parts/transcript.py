@@ -86,6 +86,7 @@ def read(path: files.PathLike) -> Replay:
 def _record(model: str, request: Request, reply: Reply) -> dict[str, Any]:
     return {
         "role": request.role, "model": model, "system": request.system, "prompt": request.prompt,
+        "demonstration": request.demonstration,
         "temperature": request.temperature, "seed": request.seed, "max_tokens": request.max_tokens,
         "reply": reply.text, "reasoning": reply.reasoning, "cut": reply.cut,
         "usage": {"prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.completion_tokens,

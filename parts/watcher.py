@@ -36,7 +36,8 @@ class Screen(Watcher):
     def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None] | None]:
         terminal.say(f"\n{request.role}: {doing}", COLOURS.get(request.role, "bold"))
         if self.prompts:
-            terminal.say(textwrap.indent(f"{request.system}\n\n{request.prompt}", "  > ", lambda _: True), "dim")
+            asked = "\n".join(f"[{speaker}] {said}" for speaker, said in request.turns)
+            terminal.say("\n".join(f"  > {line}".rstrip() for line in asked.split("\n")), "dim")
         stream = _Stream()
         try:
             yield stream.write

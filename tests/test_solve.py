@@ -238,7 +238,7 @@ class Screen(unittest.TestCase):
                        env={"OLLAMA_HOST": server.url, "PYTHONIOENCODING": "ascii"})
         self.assertEqual((done.returncode, done.stderr), (1, ""))
         self.assertNotRegex(done.stdout, "[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-        self.assertIn("  > You are the tester.", done.stdout)
+        self.assertIn("  > [system] You are the tester.", done.stdout)
 
     def test_bad_usage_is_one_line_and_status_2(self):
         cases = {("--task", "nope"): "slugify, parse_duration", ("--task", "all"): "compare", (): "--task slugify",

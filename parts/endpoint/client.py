@@ -93,7 +93,7 @@ class LiveModel:
 
     def _body(self, request: Request) -> dict[str, Any]:
         if self.address.native:
-            text = request.system + request.prompt
+            text = "".join(said for _, said in request.turns)
             prompt_size = max(len(text) // 3, estimate_tokens(text) * 5 // 4)  # Too much does less harm.
             self._widen(prompt_size + min(request.max_tokens, 2 * THINKING_ROOM))
             body = protocols.ollama_body(self.model, request, self._context)

@@ -22,7 +22,7 @@ class Event(NamedTuple):
 
 
 def _messages(request: Request) -> list[dict[str, str]]:
-    return [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
+    return [{"role": speaker, "content": text} for speaker, text in request.turns]
 
 
 def ollama_body(model: str, request: Request, context: int) -> dict[str, Any]:

@@ -162,7 +162,7 @@ class Stream:
             reasoning, answer = text, ""
         reasoning = self._hidden(self.reasoning.getvalue()) + reasoning
         counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens(self.reasoning.getvalue())
-        asked = TEMPLATE_TOKENS + estimate_tokens(request.system) + estimate_tokens(request.prompt)
+        asked = TEMPLATE_TOKENS + sum(estimate_tokens(said) for _, said in request.turns)
         usage = self.usage or (asked, counted + self.stopped_early)
         return Reply(answer, *usage, cut, self._answer_tokens(answer != text), 0, reasoning, self.usage is None)
 
