@@ -69,7 +69,7 @@ class Report(NamedTuple):
     fix: str = ""  # the tester's suggestion, if it was asked for one
     examples: Sequence[Outcome] = ()
     tests: Sequence[Outcome] = ()
-    sound: bool = False  # The code loads, and uses no undefined name.
+    sound: bool = False  # The code parses, and uses no undefined name.
     cpu_seconds: float = 0
 
     @property

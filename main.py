@@ -130,7 +130,7 @@ def measurements(run: Run, chosen: int) -> Result:
             return None
 
     brief, (code, reply, _, report) = run.brief, run.attempts[chosen]
-    asserted = [outcome for outcome in report.tests if not proposals.is_probe(outcome.check)]
+    asserted = [outcome for outcome in report.tests if not (outcome.passed and proposals.is_probe(outcome.check))]
     examples, tests = ([outcome.check for outcome in group if outcome.passed] for group in (report.examples, asserted))
     covered = run.box.check(code, examples + tests, names=brief.names, setup=brief.setup,
                             coverage=True).coverage if examples or tests else None

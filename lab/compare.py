@@ -19,7 +19,7 @@ from lab.experiments import plan
 from lab.experiments.plan import Experiment, Run
 from lab.experiments.runner import Perform, Runner, SharedSandbox
 from lab.experiments.store import Store
-from parts import models, options, terminal
+from parts import limits, models, options, terminal
 from parts.chat import Model
 from parts.errors import EndpointError, InputError
 from sandbox import Sandbox
@@ -34,12 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = group.add_mutually_exclusive_group(required=True).add_argument
     source("--task", action="append", help="all, a built-in name, a task file or a benchmark file; may repeat")
     source("--stories", action="append", metavar="FILE", help="a backlog, as one task; may repeat")
-    add, whole = group.add_argument, options.number(int, 1, plan.MOST_RUNS)
+    add, whole = group.add_argument, options.number(int, 1, limits.RUNS)
     add("--column", metavar="NAME", help="the column that holds the stories, in a CSV backlog")
     add("--examples", metavar="FILE", help="examples to show in place of the tasks' own")
     add("--ids", type=lambda text: text.replace(",", " ").split(), action="extend", metavar="A,B",
         help="only the tasks with these names; 12 stands for HumanEval/12")
-    add("--offset", type=options.number(int, 0, plan.MOST_RUNS), default=0, metavar="N", help="skip the first N tasks")
+    add("--offset", type=options.number(int, 0, limits.RUNS), default=0, metavar="N", help="skip the first N tasks")
     add("--every", type=whole, default=1, metavar="N", help="then take every Nth task")
     add("--limit", type=whole, metavar="N", help="then keep the first N")
     add("--runs", type=whole, default=1, metavar="N", help="runs of each task, model and strategy (default: 1)")
@@ -119,8 +119,8 @@ def _experiment(chosen: dict[str, tasks.Task], names: list[str], strategies: lis
         examples=plan.digest([task.brief.examples for task in chosen.values()]) if args.examples else None,
         shards=args.shard[1],
     )
-    if experiment.size > plan.MOST_RUNS:
-        raise InputError(f"that is {experiment.size:,} runs, and the limit is {plan.MOST_RUNS:,}; lower --runs")
+    if experiment.size > limits.RUNS:
+        raise InputError(f"that is {experiment.size:,} runs, and the limit is {limits.RUNS:,}; lower --runs")
     return experiment
 
 

@@ -53,7 +53,7 @@ def _pillar(name: str, losses: Losses | str) -> dict[str, Any]:
     """`losses` is a string if there is nothing to judge by."""
     if isinstance(losses, str):
         return {"name": name, "weight": WEIGHTS[name], "points": None, "notes": [f"not available: {losses}"]}
-    notes = [f"-{points:.0f}: {why}" for points, why in sorted(losses, reverse=True) if points > 0.5]
+    notes = [f"{why} (-{points:.0f})" for points, why in sorted(losses, reverse=True) if points > 0.5]
     points = max(0.0, 100.0 - sum(points for points, _ in losses))
     return {"name": name, "weight": WEIGHTS[name], "points": round(points, 1), "notes": notes}
 

@@ -11,3 +11,6 @@ RESULT_FILE = 64 * MB
 BACKLOG_FILE = 16 * MB
 STORIES = 20_000
 ENV_FILE = 1 * MB
+RUNS = 200_000  # in one experiment
+REPLY = 1 * MB  # characters from a model
+RESPONSE = 128 * MB  # With its framing and log-probabilities, a token takes about 400 bytes.

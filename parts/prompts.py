@@ -151,7 +151,9 @@ def _examples(brief: Any) -> str:
 
 
 def _previous(brief: Any) -> str:
-    return f"Change this code to do that, and keep what it does already:\n{_block(brief.previous)}" if brief.previous else ""
+    if not brief.previous:
+        return ""
+    return f"Change this code to do that, and keep what it does already:\n{_block(brief.previous)}"
 
 
 def _allowed(packages: Sequence[str]) -> str:

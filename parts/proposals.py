@@ -66,7 +66,8 @@ def interface(code: str) -> tuple[tuple[str, ...], str]:
     # An object that the functions are registered with, such as a web application, is part of the interface.
     registries = _used(*(decorator for stub in stubs for decorator in stub.decorator_list))
     objects = [node for node in nodes if isinstance(node, ast.Assign) and _bound(node) & registries]
-    return (*sorted(_bound(*objects)), *(stub.name for stub in stubs)), "\n\n".join(map(ast.unparse, [*objects, *stubs]))
+    names = *sorted(_bound(*objects)), *(stub.name for stub in stubs)
+    return names, "\n\n".join(map(ast.unparse, [*objects, *stubs]))
 
 
 def _hollowed(body: list[ast.stmt]) -> list[syntax.Definition]:
@@ -93,7 +94,8 @@ def _flattened(nodes: list[ast.stmt], names: Sequence[str]) -> Iterator[ast.stmt
     """Plain statements, out of test functions and classes. The tester's own solution is dropped."""
     for node in nodes:
         if isinstance(node, DEFINITIONS):
-            if node.name.lower().startswith("test") and node.name not in names:
+            parameters = set() if isinstance(node, ast.ClassDef) else _bound(node.args) - {"self"}
+            if node.name.lower().startswith("test") and node.name not in names and not parameters:
                 yield from _flattened(node.body, names)
         elif isinstance(node, ast.If) and "__name__" in _used(node.test):
             yield from _flattened(node.body, names)

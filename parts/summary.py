@@ -23,7 +23,7 @@ def show(result: Result) -> None:
     _verdict(result)
     say()
     for label, text in _facts(result):
-        say(f"{label:<13}{text}")
+        say(f"{label:<14}{text}")
 
 
 def _changes(result: Result) -> None:
@@ -80,5 +80,7 @@ def _metrics(entry: dict[str, Any]) -> str:
 def _credibility(scored: dict[str, Any]) -> list[tuple[str, str]]:
     gate = scored["gate"]
     rows = [("credibility", f"{scored['score']:.0f} of 100" + (f" ({gate['note']})" if gate["note"] else ""))]
-    return rows + [("", f"  {pillar['name']} {'; '.join(pillar['notes'])}")
-                   for pillar in scored["pillars"] if pillar["notes"]]
+    for pillar in scored["pillars"]:
+        points = "-" if pillar["points"] is None else f"{pillar['points']:.0f}"
+        rows.append((f"  {pillar['name']}", f"{points:>3}  {'; '.join(pillar['notes'])}".rstrip()))
+    return rows

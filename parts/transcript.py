@@ -15,7 +15,7 @@ from typing import Any
 from parts import files, limits
 from parts.chat import Model, Reply, Request
 from parts.errors import InputError
-from parts.options import ROLES
+from parts.prompts import SYSTEM
 
 _WRITING = threading.Lock()  # Recorders may share a file.
 
@@ -97,8 +97,8 @@ def _record(model: str, request: Request, reply: Reply) -> dict[str, Any]:
 
 def _reply(record: dict[str, Any]) -> Reply:
     """The reply in a record. Raises ValueError, which names the field at fault."""
-    if record.get("role") not in ROLES:
-        raise ValueError(f'"role" must be one of {", ".join(ROLES)}')
+    if record.get("role") not in list(SYSTEM):  # A list, as the value may be one that cannot be hashed.
+        raise ValueError(f'"role" must be one of {", ".join(SYSTEM)}')
     if not isinstance(record.get("reply"), str):
         raise ValueError('"reply" must be text')
     try:

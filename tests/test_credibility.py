@@ -35,7 +35,7 @@ class Credibility(unittest.TestCase):
         self.assertEqual([pillar["points"] for pillar in result["pillars"]], [None, 80.8, 100, 75])
         self.assertEqual(result["score"], round((15 * 80.8 + 25 * 100 + 30 * 75) / 70, 1))
         self.assertEqual(result["pillars"][3]["notes"],
-                         ["-20: 25% of the other attempts behave the same", "-5: wrong value in 1 of 4 tests"])
+                         ["25% of the other attempts behave the same (-20)", "wrong value in 1 of 4 tests (-5)"])
 
     def test_tidy_code_that_fails_is_below_plain_code_that_passes(self):
         failing = score(TIDY, [PASS] * 99 + [WRONG], tests=[PASS] * 5, logprobs=SURE, agreement=1)

@@ -95,11 +95,11 @@ class RunPage(unittest.TestCase):
     def test_it_tells_the_story(self):
         wrong = made_up.attempt("def double(x):\n    return x + 3\n", results=["double(2) gave 5"], fix="Use *.")
         scored = {"score": 40, "gate": {"factor": 0.5, "note": "no example was run"},
-                  "pillars": [{"name": "structure", "weight": 15, "points": 86, "notes": ["-14: too deep"]}]}
+                  "pillars": [{"name": "structure", "weight": 15, "points": 86, "notes": ["too deep (-14)"]}]}
         attempts = [wrong, made_up.attempt(made_up.CODE, 0)]
         page = self.page(made_up.result(attempts=attempts, chosen=1, credibility=scored))
         for words in ("Passed.", "Multiply.", "double(2) gave 5", "Use *.", "repair of 1", "86 of 100",
-                      "-14: too deep", "scaled by 0.50, because no example was run", "assert double(2) == 4"):
+                      "too deep (-14)", "scaled by 0.50, because no example was run", "assert double(2) == 4"):
             self.assertIn(words, page.text)
         self.assertEqual([mark for mark in page.values("data-mark") if mark in "+-"], ["-", "+"])
 

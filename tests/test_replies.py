@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 from unittest import mock
 
-from parts import extract, models
-from parts.endpoint import stream, transport
+from parts import extract, limits, models
 from parts.errors import EndpointError, InputError
 from tests.server import Raw, Text, delta, lines, nobody, sse
 from tests.test_models import KEY, REQUEST, EndpointCase
@@ -174,7 +173,7 @@ class NotAnswers(EndpointCase):
             self.assertEqual((reply.text, reply.cut, len(self.server.requests)), ("", True, 2))
 
     def test_an_endless_reply_is_refused(self):
-        with mock.patch.object(stream, "REPLY_CHARACTERS", 1000), mock.patch.object(transport, "RESPONSE_BYTES", 9000):
+        with mock.patch.multiple(limits, REPLY=1000, RESPONSE=9000):
             for chunk in sse(delta("word " * 50)), ": ping\n\n", "{" * 100:
                 self.failure(self.openai(Raw(200, itertools.repeat(chunk))), "larger than")
 

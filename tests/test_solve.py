@@ -66,7 +66,7 @@ class TheTeam(Solving):
         result = self.solve(team(FITS_EXAMPLES, RIGHT, tests=SHARP_TESTS))
         self.assertEqual(self.roles, ["architect", "engineer", "tester", "tester", "engineer"])
         self.assertNotIn("re.sub", self.prompts[2])
-        for fact in ("slugify(' a  b') returned '-a--b', expected 'a-b'", FITS_EXAMPLES, "Split on any run", "Lower it"):
+        for fact in ("slugify(' a  b') returned '-a--b', expected 'a-b'", FITS_EXAMPLES, "Split on any", "Lower it"):
             self.assertIn(fact, self.prompts[4])
         self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [False, True])
 
@@ -76,7 +76,8 @@ class TheTeam(Solving):
             self.assertIn(fact, self.prompts[-1])
 
     def test_an_undefined_name_fails_the_report_though_no_check_reaches_it(self):
-        result = self.solve(team(RIGHT.replace("    return", "    if title == '?':\n        oops()\n    return"), RIGHT))
+        lurking = RIGHT.replace("    return", "    if title == '?':\n        oops()\n    return")
+        result = self.solve(team(lurking, RIGHT))
         self.assertIn("undefined name 'oops'", self.prompts[-1])
         self.assertEqual(result["chosen"], 1)
 
@@ -124,7 +125,8 @@ class HiddenChecks(Solving):
         path = folder(self) / "echo.py"
         path.write_text(source)
         for strategy in ("team", "direct", "examples", "cot", "repair", "sample"):
-            script = team("def echo(text):\n    return 0", "def echo(text):\n    return text", tests="assert echo(1) == 1")
+            script = team("def echo(text):\n    return 0", "def echo(text):\n    return text",
+                          tests="assert echo(1) == 1")
             self.solve(script, "--strategy", strategy, task=("--task", path), status=1)
             self.assertNotIn("canary", json.dumps(self.requests) + (self.run_dir / "test_solution.py").read_text())
 
@@ -151,7 +153,8 @@ class HiddenChecks(Solving):
 
 class Strategies(Solving):
     def test_single_calls(self):
-        for strategy, shows_examples, reasons in (("direct", False, False), ("examples", True, False), ("cot", True, True)):
+        cases = ("direct", False, False), ("examples", True, False), ("cot", True, True)
+        for strategy, shows_examples, reasons in cases:
             self.solve(team(WRONG, RIGHT), "--strategy", strategy, "--budget", 9, status=1)
             self.assertEqual(self.roles, ["engineer"])
             self.assertEqual(("hello-world" in self.prompts[0], "step by step" in self.prompts[0]),
@@ -191,7 +194,8 @@ class RunFolder(Solving):
     def test_a_replay_gives_the_same_result_without_a_server(self):
         live = self.solve(team(WRONG, WRONG, FITS_EXAMPLES, RIGHT, tests=SHARP_TESTS))
         again = json.loads(cli("--task", "slugify", "--replay", self.run_dir / "transcript.jsonl", "--json").stdout)
-        self.assertEqual((again["source"], again["code"], again["attempts"]), ("replay", live["code"], live["attempts"]))
+        self.assertEqual((again["source"], again["code"], again["attempts"]),
+                         ("replay", live["code"], live["attempts"]))
 
     def test_a_folder_with_files_in_it_is_refused_before_any_call(self):
         taken = folder(self)

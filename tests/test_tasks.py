@@ -104,7 +104,8 @@ class BuiltIn(Reading):
             self.assertEqual(set(self.statuses(task, SOLUTIONS[task.brief.name])), {"passed"}, task.brief.name)
 
     def test_a_calculator_that_prints_every_number_or_stays_silent_fails(self):
-        for code in ("print(*range(-1000, 1000), 3.5, 'error')", SOLUTIONS["calculator"].replace("print('Error')", "0")):
+        silent = SOLUTIONS["calculator"].replace("print('Error')", "0")
+        for code in ("print(*range(-1000, 1000), 3.5, 'error')", silent):
             self.assertIn("wrong value", self.statuses(tasks.load("calculator")[0], code))
 
 
@@ -128,7 +129,8 @@ class TaskFiles(Reading):
         [task] = self.load("stack.py", STACK)
         self.assertEqual(task.brief.setup, "LIMIT = 2")
         self.assertEqual(self.statuses(task, "class Stack(list):\n    push = list.append"), ["passed"] * 6)
-        self.assertEqual(self.statuses(task, "class Stack(list):\n    def push(s, x): s.insert(0, x)")[4], "wrong value")
+        queue = "class Stack(list):\n    def push(s, x): s.insert(0, x)"
+        self.assertEqual(self.statuses(task, queue)[4], "wrong value")
 
     def test_a_broken_file_is_named_with_its_line(self):
         cases = {

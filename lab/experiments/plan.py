@@ -17,7 +17,6 @@ from parts.errors import InputError
 from parts.folders import safe_name
 
 FORMAT = 1
-MOST_RUNS = 200_000
 SEEDS = 2**30  # half of what servers take, which leaves room for a run to count on from its seed
 STRIDE = 663_608_943  # odd, so that the runs of one task never share a seed
 OPTIONS = {"models": "--model", "strategies": "--strategy", "runs": "--runs", "seed": "--seed", "budget": "--budget",
@@ -130,4 +129,4 @@ def _sound(stored: Any) -> bool:
     return (isinstance(stored.tasks, dict)
             and all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists)
             and all(type(number) is int for number in (stored.runs, stored.seed, stored.shards))
-            and stored.shards > 0 and 0 < stored.size <= MOST_RUNS)
+            and stored.shards > 0 and 0 < stored.size <= limits.RUNS)

@@ -19,7 +19,6 @@ from parts.endpoint import faults, protocols
 from parts.endpoint.address import Address
 from parts.endpoint.faults import Fault
 
-REPLY_CHARACTERS = 1 * limits.MB
 EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
 TEMPLATE_TOKENS = 14  # What a chat template puts around two messages.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
@@ -88,7 +87,7 @@ class Stream:
 
     def _add(self, event: protocols.Event) -> None:
         self.size += len(event.text) + len(event.reasoning)
-        if max(self.size, len(self.tokens)) > REPLY_CHARACTERS:
+        if max(self.size, len(self.tokens)) > limits.REPLY:
             raise faults.too_large(self.address)
         self.finish, self.usage = event.finish or self.finish, event.usage or self.usage
         self.thought = self.thought or event.thought or bool(event.reasoning)

@@ -36,7 +36,6 @@ CONNECT_SECONDS = 10.0
 RETRIES = 3
 RETRIES_WHILE_LOADING = 12
 FIRST_WAIT, LONGEST_BACKOFF = 0.5, 8.0
-RESPONSE_BYTES = 128 * limits.MB  # With its framing and log-probabilities, a token takes about 400 bytes.
 ERROR_BYTES = 64 * 1024
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -192,7 +191,7 @@ def _lines(response: http.client.HTTPResponse, address: Address) -> Iterator[str
     size = 0
     while line := response.readline(limits.JSON_LINE):
         size += len(line)
-        if size > RESPONSE_BYTES or len(line) == limits.JSON_LINE:
+        if size > limits.RESPONSE or len(line) == limits.JSON_LINE:
             raise faults.too_large(address)
         yield line.decode(errors="replace").removeprefix("\ufeff")
 
