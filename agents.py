@@ -38,12 +38,12 @@ class Strategy(NamedTuple):
 
 
 STRATEGIES = {
-    "team": Strategy(budget=30, plans=True, tests=True, repairs=True, resamples=True),
+    "team": Strategy(budget=24, plans=True, tests=True, repairs=True, resamples=True),
     "direct": Strategy(shows_examples=False),
     "examples": Strategy(),
     "cot": Strategy(reasons=True),
     "repair": Strategy(budget=5, repairs=True),
-    "sample": Strategy(budget=30, resamples=True),
+    "sample": Strategy(budget=28, resamples=True),  # about as many tokens as the team writes
 }
 PROGRAM_BUDGET = 10  # A whole program costs ten times the tokens of a function.
 VOTES = 2  # This many attempts that behave alike outweigh the tester's own tests.
@@ -229,7 +229,7 @@ def engineer(run: Run, parent: int | None) -> Attempt:
         old, doing = run.attempts[parent], f"repairing attempt {parent + 1}"
         prompt = prompts.repair(brief, packages, run.plan, old.code, old.report.results, old.report.fix)
     elif strategy.repairs or strategy.resamples:
-        prompt = prompts.draft(brief, packages, run.plan if number % 2 else "")
+        prompt = prompts.draft(brief, packages, run.plan, number)
     else:
         prompt = prompts.plain(brief, packages, strategy.shows_examples, strategy.reasons)
     # The first attempt is the model's likeliest answer. Later ones must differ to be of any use.
@@ -263,7 +263,8 @@ def write_tests(run: Run) -> list[str]:
     if not (brief.names or brief.program):  # Nobody named the functions, so the first draft's names stand.
         names, stub = proposals.interface(run.attempts[0].code)
         run.brief, brief = brief._replace(stub=stub), brief._replace(stub=stub, names=names)
-    reply = run.ask("tester", "writing tests", prompts.tests(brief), 0.4, 400, enough=proposals.enough)
+    reply = run.ask("tester", "writing tests", prompts.tests(brief), 0.4, 250 if brief.names else 400,
+                    enough=proposals.enough)
     return proposals.tests(reply.text, brief.names, [*brief.examples, *run.tests])
 
 

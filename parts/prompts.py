@@ -22,6 +22,7 @@ SYSTEM = {
 NO_CODE = "The reply held no Python code. Reply with all of the code in one ```python block."
 CUT_SHORT = "The reply was cut off at the token limit. Write shorter code."
 MOST_FAILURES = 3
+SAME_WORDING = 3  # attempts in a row, since a server reads a repeated prompt for free
 
 PLAN = "List the steps in words, briefly."
 TESTS = "Write five asserts with new inputs: ordinary ones, then one for each rule and edge case."
@@ -34,6 +35,12 @@ SHOWN_TASK = """\
 Return the length of the longest run of one character in the text.
 
 assert longest_run('abbbc') == 3"""
+SHOWN_STUB = '''\
+def longest_run(text: str) -> int:
+    """Return the length of the longest run of one character in the text.
+    >>> longest_run('abbbc')
+    3
+    """'''
 SHOWN_PLAN = """\
 1. Walk through the text, and count how long the current run is.
 2. Start counting again when the character changes.
@@ -73,17 +80,27 @@ def plain(brief: Any, packages: Sequence[str], show_examples: bool, reason_first
                         f"{_allowed(packages)} {order} in one ```python block."))
 
 
-def draft(brief: Any, packages: Sequence[str], plan: str, *feedback: str) -> Prompt:
-    """The task at its shortest, for when there may be many calls."""
-    if not brief.names:
-        return Prompt(_join(_task(brief), _previous(brief), plan and f"Plan:\n{plan}", *feedback,
-                            f"{_allowed(packages)} Reply with all of the code in one ```python block."))
-    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), plan and f"Plan:\n{plan}",
-                        *feedback), (f"{_allowed(packages)} Write {SHOWN_TASK}", SHOWN_CODE))
+def draft(brief: Any, packages: Sequence[str], plan: str, number: int) -> Prompt:
+    """The prompt for attempt `number`, when there may be many.
+
+    A model makes other mistakes when it is asked in other words, so three wordings take turns.
+    Only the first turn has the plan: if that has not helped by then, it is probably wrong.
+    """
+    turn, allowed = (number - 1) // SAME_WORDING, _allowed(packages)
+    if turn == 0 or brief.previous or not (brief.names and brief.stub):
+        return _compact(brief, packages, plan)
+    complete = f"{allowed} Complete this code."
+    return (
+        _compact(brief, packages, ""),
+        Prompt(_join(complete, _as_published(brief), _examples(brief)),
+               (_join(complete, _block(SHOWN_STUB)), SHOWN_CODE)),
+        Prompt(f"{allowed} Write the Python code for {_task(brief)}"),
+    )[turn % 3]
 
 
 def repair(brief: Any, packages: Sequence[str], plan: str, code: str, results: Sequence[str], fix: str) -> Prompt:
-    return draft(brief, packages, plan, _failure(code, results), fix and f"Suggested fix: {fix}", "Write it correctly.")
+    return _compact(brief, packages, plan, _failure(code, results), fix and f"Suggested fix: {fix}",
+                    "Write it correctly.")
 
 
 def tests(brief: Any) -> Prompt:
@@ -116,6 +133,15 @@ def describe(outcome: Any, code: str) -> str:
     what = f"raised {outcome.error}" if outcome.status == "exception" else f"failed, {outcome.status}: {outcome.error}"
     return (f"{subject} {what}{where}" + (f" with {outcome.variables}" if outcome.variables else "")
             + (f"; expected {outcome.expected}" if outcome.expected else ""))
+
+
+def _compact(brief: Any, packages: Sequence[str], plan: str, *feedback: str) -> Prompt:
+    """The task at its shortest."""
+    if not brief.names:
+        return Prompt(_join(_task(brief), _previous(brief), plan and f"Plan:\n{plan}", *feedback,
+                            f"{_allowed(packages)} Reply with all of the code in one ```python block."))
+    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), plan and f"Plan:\n{plan}",
+                        *feedback), (f"{_allowed(packages)} Write {SHOWN_TASK}", SHOWN_CODE))
 
 
 def _shown(brief: Any, text: str, *demonstration: str) -> Prompt:

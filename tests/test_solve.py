@@ -146,7 +146,7 @@ class HiddenChecks(Solving):
         result = self.solve(script, task=("--describe", "double a number"))
         self.assertEqual((result["passed"], result["verified"], result["hidden"]["total"]), (None, False, 0))
         self.assertEqual(result["tests"], ["assert twice(2) == 4"])
-        self.assertIn("def twice(x)", self.prompts[2])
+        self.assertIn("`twice(x)`", self.prompts[2])
         self.assertNotIn("2 * x", self.prompts[2])
         self.assertIn("UNVERIFIED", self.done.stderr)
 
