@@ -38,7 +38,7 @@ class Strategy(NamedTuple):
 
 
 STRATEGIES = {
-    "team": Strategy(budget=24, plans=True, tests=True, repairs=True, resamples=True),
+    "team": Strategy(budget=22, plans=True, tests=True, repairs=True, resamples=True),
     "direct": Strategy(shows_examples=False),
     "examples": Strategy(),
     "cot": Strategy(reasons=True),
@@ -263,7 +263,7 @@ def write_tests(run: Run) -> list[str]:
     if not (brief.names or brief.program):  # Nobody named the functions, so the first draft's names stand.
         names, stub = proposals.interface(run.attempts[0].code)
         run.brief, brief = brief._replace(stub=stub), brief._replace(stub=stub, names=names)
-    reply = run.ask("tester", "writing tests", prompts.tests(brief), 0.4, 250 if brief.names else 400,
+    reply = run.ask("tester", "writing tests", prompts.tests(brief), 0.6, 250 if brief.names else 400,
                     enough=proposals.enough)
     return proposals.tests(reply.text, brief.names, [*brief.examples, *run.tests])
 

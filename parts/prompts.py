@@ -14,6 +14,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from parts import prose
+
 SYSTEM = {
     "architect": "You are the architect. You say in plain words how to solve a task.",
     "engineer": "You are the engineer. You write short, correct Python.",
@@ -104,6 +106,9 @@ def repair(brief: Any, packages: Sequence[str], plan: str, code: str, results: S
 
 
 def tests(brief: Any) -> Prompt:
+    """Shown examples, a small model copies them. So where a signature says how to call the code, it sees none."""
+    if function := _function(brief):
+        brief = brief._replace(description=prose.without_examples(brief.description, function.name), examples=())
     return _shown(brief, _join(_task(brief), TESTS, "" if brief.names else RUN), _join(SHOWN_TASK, TESTS), SHOWN_TESTS)
 
 
@@ -151,17 +156,25 @@ def _shown(brief: Any, text: str, *demonstration: str) -> Prompt:
 
 def _task(brief: Any) -> str:
     """A function's signature and description. Its stub would invite the model to copy the docstring."""
-    nodes = ast.parse(brief.setup if brief.stub.rstrip().endswith(":") else brief.stub).body
-    wanted = [node for node in nodes if getattr(node, "name", None) in brief.names]
-    names = ", ".join(f"`{name}`" for name in brief.names)
-    if len(wanted) != 1 or not isinstance(wanted[0], ast.FunctionDef) or wanted[0].decorator_list:
-        return _join(names, _as_published(brief), _examples(brief))
-    function = wanted[0]
+    function = _function(brief)
+    if function is None:
+        return _join(", ".join(f"`{name}`" for name in brief.names), _as_published(brief), _examples(brief))
     returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
-    given = "\n".join(ast.unparse(node) for node in nodes
-                      if node is not function and getattr(node, "module", "") != "typing")
+    given = "\n".join(ast.unparse(node) for node in _statements(brief)
+                      if getattr(node, "name", "") != function.name and getattr(node, "module", "") != "typing")
     return _join(f"`{function.name}({ast.unparse(function.args)}){returns}`", brief.description,
                  given and f"It may use:\n{_block(given)}", _examples(brief))
+
+
+def _function(brief: Any) -> ast.FunctionDef | None:
+    """The stub's function, if one plain function is all that is asked for."""
+    wanted = [node for node in _statements(brief) if getattr(node, "name", None) in brief.names]
+    only = wanted[0] if len(wanted) == 1 else None
+    return only if isinstance(only, ast.FunctionDef) and not only.decorator_list else None
+
+
+def _statements(brief: Any) -> list[ast.stmt]:
+    return ast.parse(brief.setup if brief.stub.rstrip().endswith(":") else brief.stub).body
 
 
 def _as_published(brief: Any) -> str:

@@ -52,6 +52,17 @@ def examples(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(found)[:MOST]
 
 
+def without_examples(text: str, name: str) -> str:
+    r"""The text without its doctests, the lines that begin with a call of `name`, and their heading.
+
+    >>> without_examples("Halve x.\nExamples:\nhalf(8) => 4\n>>> half(2)\n1\n\nRound down.", "half")
+    'Halve x.\n\nRound down.'
+    """
+    doctest, heading = r">>>.*(?:\n[ \t]*\S.*)*", r"(?i:(?:for )?examples?)[ \t:]*$"
+    call = rf"(?:[-*] |assert )?{re.escape(name)} ?\((?![A-Za-z_]\w*[,):]).*"  # But half(x) starts a sentence.
+    return re.sub(rf"(?m)^[ \t]*(?:{doctest}|{call}|{heading})\n?", "", text).strip()
+
+
 def _calls(text: str, name: str) -> Iterator[tuple[str, str]]:
     """Each call of `name` that is said to have a result, and the text where that result begins."""
     for start in list(re.finditer(rf"(>>> *)?(?<![\w.])({re.escape(name)} ?\()", text))[: MOST * 2]:

@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.server import nobody
+
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = ("OLLAMA_", "OPENAI_", "OPENROUTER_", "THREEHATS_", "NO_COLOR")
 
@@ -23,6 +25,16 @@ def cli(*args, cwd=None, env=None, stdin=""):
     """Run main.py in `cwd`, or in a folder that is removed afterwards."""
     with tempfile.TemporaryDirectory() as scratch:
         return subprocess.run(command(*args), cwd=cwd or scratch, env=environment(**(env or {})), input=stdin,
+                              capture_output=True, encoding="utf-8", timeout=300, check=False)
+
+
+def offline(*args, cwd, root=ROOT):
+    """Run as on a machine with no Ollama. The default address is moved, since the real one may belong to somebody."""
+    with nobody() as url:
+        launcher = (f"import sys; sys.path.insert(0, {str(root)!r}); "
+                    f"from parts.endpoint import address; address.DEFAULT_OLLAMA = {url!r}; "
+                    "import main; sys.exit(main.main())")
+        return subprocess.run([sys.executable, "-c", launcher, *args], cwd=cwd, env=environment(),
                               capture_output=True, encoding="utf-8", timeout=300, check=False)
 
 

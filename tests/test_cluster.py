@@ -10,7 +10,7 @@ from tests import support
 from tests.benchmarks.clustering import adjusted_rand_index
 from tests.server import Server
 
-SAMPLE = support.ROOT / "docs" / "library.txt"
+SAMPLE = support.ROOT / "docs" / "examples" / "library.txt"
 SUBJECTS = [0, 1, 2] * 5 + [0, 1, 0]  # books, rooms and fines
 
 

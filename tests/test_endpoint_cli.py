@@ -1,8 +1,6 @@
 """The real command line against a server that misbehaves: one line, the right exit status, and never the key."""
 
 import json
-import subprocess
-import sys
 import unittest
 
 from tests import support
@@ -30,14 +28,6 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertRegex(done.stderr.splitlines()[-1], pattern)
         self.assertEqual(list(self.folder.glob("runs/*/result.json")), [], "a fault is not the model's failure")
-
-    def with_default_ollama(self, url, *args):
-        """Run with the default address moved to `url`, since the real one may belong to somebody."""
-        launcher = (f"import sys; sys.path.insert(0, {str(support.ROOT)!r}); "
-                    f"from parts.endpoint import address; address.DEFAULT_OLLAMA = {url!r}; "
-                    "import main; sys.exit(main.main())")
-        return subprocess.run([sys.executable, "-c", launcher, *args], cwd=self.folder, env=support.environment(),
-                              capture_output=True, encoding="utf-8", timeout=300, check=False)
 
     def test_no_server(self):
         with nobody() as url:
@@ -92,8 +82,7 @@ class CommandLine(unittest.TestCase):
             self.assert_fails(self.solve("--replay", "bad.jsonl"), 2, pattern)
 
     def test_only_slugify_with_nothing_configured_falls_back_to_the_replay(self):
-        with nobody() as url:
-            self.assert_fails(self.with_default_ollama(url, "--task", "double.py"), 3, "no Ollama answers")
-            self.assert_fails(self.with_default_ollama(url, "--task", "slugify", "--model", "m"), 3, "no Ollama")
-            done = self.with_default_ollama(url, "--task", "slugify", "--json")
+        self.assert_fails(support.offline("--task", "double.py", cwd=self.folder), 3, "no Ollama answers")
+        self.assert_fails(support.offline("--task", "slugify", "--model", "m", cwd=self.folder), 3, "no Ollama")
+        done = support.offline("--task", "slugify", "--json", cwd=self.folder)
         self.assertEqual((done.returncode, json.loads(done.stdout)["source"]), (0, "replay"))

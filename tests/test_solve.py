@@ -56,6 +56,11 @@ class TheTeam(Solving):
         self.assertEqual(json.loads((self.run_dir / "result.json").read_text()), result)
         self.assertEqual((self.run_dir / "solution.py").read_text(), result["code"])
 
+    def test_the_tester_is_not_shown_the_examples_that_it_would_copy(self):
+        self.solve(team(RIGHT))
+        self.assertEqual(["Data Science 101" in prompt for prompt in self.prompts], [True, True, False])
+        self.assertIn("join the words with one hyphen", self.prompts[2])
+
     def test_each_system_message_names_one_role(self):
         self.solve(team(WRONG, RIGHT))
         for body in self.requests:

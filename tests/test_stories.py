@@ -15,7 +15,7 @@ from parts.chat import Reply
 from tests import support
 from tests.server import Raw, Server, Text, role_of
 
-SAMPLE = support.ROOT / "docs" / "library.txt"
+SAMPLE = support.ROOT / "docs" / "examples" / "library.txt"
 RECOVERED = "Here they are:\n1. As a user, I want to borrow books.\n2. As a user, I want to order pizza.\n"
 PROGRAM = '''```python
 def handle():
