@@ -38,12 +38,12 @@ class Strategy(NamedTuple):
 
 
 STRATEGIES = {
-    "team": Strategy(budget=22, plans=True, tests=True, repairs=True, resamples=True),
+    "team": Strategy(budget=20, plans=True, tests=True, repairs=True, resamples=True),
     "direct": Strategy(shows_examples=False),
     "examples": Strategy(),
     "cot": Strategy(reasons=True),
     "repair": Strategy(budget=5, repairs=True),
-    "sample": Strategy(budget=28, resamples=True),  # about as many tokens as the team writes
+    "sample": Strategy(budget=26, resamples=True),  # about as many tokens as the team writes
 }
 PROGRAM_BUDGET = 10  # A whole program costs ten times the tokens of a function.
 VOTES = 2  # This many attempts that behave alike outweigh the tester's own tests.
@@ -233,9 +233,15 @@ def engineer(run: Run, parent: int | None) -> Attempt:
     else:
         prompt = prompts.plain(brief, packages, strategy.shows_examples, strategy.reasons)
     # The first attempt is the model's likeliest answer. Later ones must differ to be of any use.
-    reply = run.ask("engineer", doing, prompt, 0 if number == 1 else 0.8, 1000 if brief.names else 3000,
+    reply = run.ask("engineer", doing, prompt, 0 if number == 1 else 0.8, room(run),
                     enough=None if strategy.reasons else lambda text: extract.finished(text, brief.names, brief.stub))
     return Attempt(extract.code(reply.text, brief.names, brief.stub), reply, parent)
+
+
+def room(run: Run) -> int:
+    """Tokens for the engineer's reply. One that is far longer than the first has lost its way."""
+    least, most = (400, 1000) if run.brief.names else (2000, 3000)
+    return min(most, max(least, 2 * run.attempts[0].reply.completion_tokens)) if run.attempts else most
 
 
 def tester(run: Run, attempt: Attempt) -> Report:

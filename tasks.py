@@ -194,11 +194,12 @@ def from_source(source: str, name: str, label: str = "") -> Task:
 
 def from_description(text: str, name: str = "description") -> Task:
     """A task with no hidden checks, so its result can only ever be unverified."""
-    if not text.strip():
+    text = prose.tidy(text)
+    if not text:
         raise InputError(f"{name}: the description is empty; say what the code should do")
     names = prose.function_names(text)
     examples = prose.examples(text, names)
-    return Task(Brief(name, text.strip(), names=names, examples=examples, program=prose.is_program(text)))
+    return Task(Brief(name, text, names=names, examples=examples, program=prose.is_program(text)))
 
 
 def revising(task: Task, path: str) -> Task:
@@ -237,8 +238,9 @@ def _find(spec: str) -> list[Task]:
 
 def _task(found: taskfile.Sections) -> Task:
     """Draw the line between what the agents see and what they do not."""
-    examples = found.shown or prose.examples(found.description, found.names)
-    brief = Brief(found.name, found.description, found.stub, found.names, examples, found.shown_setup,
+    description = prose.tidy(found.description)
+    examples = found.shown or prose.examples(description, found.names)
+    brief = Brief(found.name, description, found.stub, found.names, examples, found.shown_setup,
                   program=not found.names)
     return Task(brief, found.hidden, found.setup, found.shown)
 

@@ -31,7 +31,7 @@ def read_jsonl(path: PathLike, limit: float = float("inf")) -> Iterator[tuple[in
                 raise _too_large(path, "the file", limit)
             if not line.strip():
                 continue
-            record = parse_json(line.strip(), path, number)
+            record = parse_json(line.strip(), path, number) if line.lstrip()[0] == "{" else None
             if not isinstance(record, dict):
                 raise InputError(f"{path}:{number}: each line must hold one JSON object")
             yield number, record

@@ -85,18 +85,19 @@ def plain(brief: Any, packages: Sequence[str], show_examples: bool, reason_first
 def draft(brief: Any, packages: Sequence[str], plan: str, number: int) -> Prompt:
     """The prompt for attempt `number`, when there may be many.
 
-    A model makes other mistakes when it is asked in other words, so three wordings take turns.
-    Only the first turn has the plan: if that has not helped by then, it is probably wrong.
+    A model makes other mistakes when it is asked in other words, so three wordings take turns. The
+    first is right most often, and the others cost fewer tokens. Only the first turn has the plan:
+    if that has not helped by then, it is probably wrong.
     """
-    turn, allowed = (number - 1) // SAME_WORDING, _allowed(packages)
-    if turn == 0 or brief.previous or not (brief.names and brief.stub):
+    if brief.previous or not (brief.names and brief.stub):
         return _compact(brief, packages, plan)
+    turn, allowed = (number - 1) // SAME_WORDING, _allowed(packages)
     complete = f"{allowed} Complete this code."
     return (
-        _compact(brief, packages, ""),
+        Prompt(_join(f"{allowed} Write the Python code for {_task(brief)}", _plan(plan if turn == 0 else ""))),
         Prompt(_join(complete, _as_published(brief), _examples(brief)),
                (_join(complete, _block(SHOWN_STUB)), SHOWN_CODE)),
-        Prompt(f"{allowed} Write the Python code for {_task(brief)}"),
+        _compact(brief, packages, ""),
     )[turn % 3]
 
 
@@ -143,9 +144,9 @@ def describe(outcome: Any, code: str) -> str:
 def _compact(brief: Any, packages: Sequence[str], plan: str, *feedback: str) -> Prompt:
     """The task at its shortest."""
     if not brief.names:
-        return Prompt(_join(_task(brief), _previous(brief), plan and f"Plan:\n{plan}", *feedback,
+        return Prompt(_join(_task(brief), _previous(brief), _plan(plan), *feedback,
                             f"{_allowed(packages)} Reply with all of the code in one ```python block."))
-    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), plan and f"Plan:\n{plan}",
+    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), _plan(plan),
                         *feedback), (f"{_allowed(packages)} Write {SHOWN_TASK}", SHOWN_CODE))
 
 
@@ -187,6 +188,10 @@ def _examples(brief: Any) -> str:
     told = _squeezed(brief.description)
     return "\n".join(example for example in brief.examples
                      if _squeezed(example.removeprefix("assert ").partition(" == ")[0]) not in told)
+
+
+def _plan(plan: str) -> str:
+    return plan and f"Plan:\n{plan}"
 
 
 def _previous(brief: Any) -> str:

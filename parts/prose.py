@@ -16,6 +16,15 @@ LONGEST = 2000  # characters in a call or a value
 MOST = 20  # examples
 
 
+def tidy(text: str) -> str:
+    r"""A description without what a word processor or a web page leaves in it.
+
+    >>> tidy("the\xa0function \n`f`\n")
+    'the function\n`f`'
+    """
+    return "\n".join(line.rstrip() for line in text.replace("\xa0", " ").strip().split("\n"))
+
+
 def is_program(text: str) -> bool:
     """
     >>> is_program("a CLI that counts words"), is_program("count the words in a sentence")
