@@ -70,8 +70,7 @@ def _mbpp(name: str, record: Record, where: str) -> Sections:
     if not tests:
         raise InputError(f"{where}: test_list is empty")
     description = _text(record, "text" if "text" in record else "prompt", where)
-    code = _text(record, "code", where)
-    setup = _text(record, "test_setup_code", where) if record.get("test_setup_code") else ""
+    code, setup = _text(record, "code", where), _text({"test_setup_code": "", **record}, "test_setup_code", where)
     imports = list(_texts({"test_imports": [], **record}, "test_imports", where))
     used = "\n".join((setup, *tests))
     # The reference solution only says which names are the candidate's and which are modules.
@@ -85,7 +84,7 @@ def _mbpp(name: str, record: Record, where: str) -> Sections:
 
 def _text(record: Record, key: str, where: str) -> str:
     value = record.get(key)
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str):
         raise InputError(f"{where}: {key} is missing or is not text, so this is not a HumanEval or MBPP task")
     return value
 

@@ -185,6 +185,10 @@ class Benchmarks(Reading):
         self.assertEqual(self.statuses(task, "def undo(x): return x - 1"), ["passed"])
         self.assertEqual(self.statuses(task, "def do(x): return x\nundo = do"), ["wrong value"])
 
+    def test_a_prompt_may_be_empty(self):
+        [task] = self.load("set.json", json.dumps([{**self.HUMANEVAL, "prompt": ""}]))
+        self.assertEqual(task.brief.names, ("undo",))
+
     def test_mbpp_shows_only_its_first_assertion(self):
         [task] = self.load("set.json", json.dumps([self.MBPP]))
         self.assertEqual((task.brief.names, task.brief.examples), (("sum",), ("assert sum(4) == 2",)))
