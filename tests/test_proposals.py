@@ -23,7 +23,7 @@ class Proposals(unittest.TestCase):
             "def test_case(x):\n    x = f(x)\n    assert x == 1\ntest_case(2)": [],
         }
         for reply, expected in cases.items():
-            self.assertEqual(proposals.tests(reply, ["f"]), expected, reply)
+            self.assertEqual(proposals.tests(reply, ["f"]), [ast.unparse(ast.parse(each)) for each in expected], reply)
 
     def test_any_reply_gives_valid_checks(self):
         draw = random.Random(3)
