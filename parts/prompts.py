@@ -175,7 +175,8 @@ def _function(brief: Any) -> ast.FunctionDef | None:
 
 
 def _statements(brief: Any) -> list[ast.stmt]:
-    return ast.parse(brief.setup if brief.stub.rstrip().endswith(":") else brief.stub).body
+    source: str = brief.setup if brief.stub.rstrip().endswith(":") else brief.stub
+    return ast.parse(source).body
 
 
 def _as_published(brief: Any) -> str:
