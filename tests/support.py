@@ -1,6 +1,7 @@
 """Runs the real command line, as a user would, away from this machine's models and keys."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,11 @@ def environment(**extra):
 
 def command(*args):
     return [sys.executable, str(ROOT / "main.py"), *map(str, args)]
+
+
+def heed_ctrl_c():
+    """A `preexec_fn`. Tests that run as a background job ignore Ctrl-C, and their children would too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def cli(*args, cwd=None, env=None, stdin=""):

@@ -41,7 +41,8 @@ class Compare(unittest.TestCase):
 
     def start(self, server, *args):
         process = subprocess.Popen(support.command(*self.args, *args), cwd=self.root, text=True, stderr=subprocess.PIPE,
-                                   env=support.environment(OLLAMA_HOST=server.url), stdout=subprocess.DEVNULL)
+                                   env=support.environment(OLLAMA_HOST=server.url), stdout=subprocess.DEVNULL,
+                                   preexec_fn=support.heed_ctrl_c)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process

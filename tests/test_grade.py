@@ -11,7 +11,7 @@ import unittest
 
 from lab import grade, grades
 from parts.errors import InputError
-from tests.support import cli, command, environment, folder
+from tests.support import cli, command, environment, folder, heed_ctrl_c
 from tests.test_confinement import wait_for
 
 HUMANEVAL = [
@@ -139,7 +139,7 @@ class GradeTest(unittest.TestCase):
         results = self.folder / "out" / "results.jsonl"
         with subprocess.Popen(command("grade", samples, "--task", self.tasks, "--out", results.parent),
                               env=environment(TMPDIR=str(temporary)), stderr=subprocess.DEVNULL,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+                              preexec_fn=heed_ctrl_c) as process:
             wait_for(lambda: results.exists() and results.stat().st_size)
             process.send_signal(signal.SIGINT)
         self.assertEqual((process.returncode, len(self.results("out")), os.listdir(temporary)), (130, 1, []))

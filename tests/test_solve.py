@@ -10,7 +10,7 @@ import unittest
 
 import tasks
 from tests.server import Raw, Server, Text, role_of
-from tests.support import cli, command, environment, folder
+from tests.support import cli, command, environment, folder, heed_ctrl_c
 
 
 def block(code):
@@ -227,7 +227,7 @@ class RunFolder(Solving):
         with Server(script) as server, subprocess.Popen(
             command("--task", "slugify", "--model", "m", "--out", home), env=environment(OLLAMA_HOST=server.url),
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+            preexec_fn=heed_ctrl_c,
         ) as process:
             self.assertTrue(stalled.wait(60))
             process.send_signal(signal.SIGINT)
