@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import re
 import ssl
@@ -24,6 +25,7 @@ TOO_LONG = re.compile(r"(?i)exceed_context_size|context[ _](?:length|size|window
 NO_MODEL = re.compile(r"(?i)model.{0,200}(not.found|not exist)|(invalid|unknown|not a valid) model")
 MODERATED = re.compile(r"(?i)moderation|content.(filter|policy|management)")
 REPEATING = "token repeat limit"
+NO_NETWORK = (errno.ENETUNREACH, errno.ENETDOWN, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 
 class Fault(EndpointError):
@@ -92,7 +94,8 @@ def unreachable(address: Address, reason: object, proxied: bool) -> Fault:
     else:
         fix = f"start {'it with `ollama serve`' if address.native else 'the server'}, or check {address.setting}"
     message = f"no {'Ollama' if address.native else 'server'} answers at {address.url} ({cause}); {fix}"
-    nobody_there = address.loopback and isinstance(reason, ConnectionRefusedError)
+    nobody_there = address.loopback and (isinstance(reason, (ConnectionRefusedError, PermissionError))
+                                         or getattr(reason, "errno", None) in NO_NETWORK)
     return Fault(message, "absent" if nobody_there else "passing", lasting=True)
 
 
