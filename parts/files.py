@@ -29,12 +29,12 @@ def read_jsonl(path: PathLike, limit: float = float("inf")) -> Iterator[tuple[in
             size += len(_checked(line, limits.JSON_LINE, path, f"line {number}"))
             if size > limit:
                 raise _too_large(path, "the file", limit)
-            if not line.strip():
+            text = line.strip()
+            if not text:
                 continue
-            record = parse_json(line.strip(), path, number) if line.lstrip()[0] == "{" else None
-            if not isinstance(record, dict):
+            if not text.startswith("{"):
                 raise InputError(f"{path}:{number}: each line must hold one JSON object")
-            yield number, record
+            yield number, parse_json(text, path, number)
 
 
 def parse_json(text: str, path: PathLike, first_line: int = 1) -> Any:

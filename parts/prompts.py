@@ -4,7 +4,7 @@ Prompts are short and keep their stable part first: on a CPU, reading a prompt c
 as writing the reply, and a server reads a beginning that it has seen before for free.
 
 A small model ignores "leave out the docstring", and spends half of its tokens on one. It does copy
-the form of its own last answer, though. So each role is first shown one short, made-up exchange.
+the form of its own last answer, though. So most prompts follow one short, made-up exchange.
 """
 
 from __future__ import annotations
