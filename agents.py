@@ -4,7 +4,7 @@
                                      ^                            |
                                      +-- repair, or start afresh -+
 
-Each agent is a function that sends one prompt (parts/prompts.py) and reads plain text back. A small
+Each agent is a function that sends one prompt (parts/dialogue/prompts.py) and reads plain text back. A small
 model is usually wrong but cheap to ask again, so the work is in telling good code from bad: the
 tester *runs* every attempt, and `best` keeps the one with the most evidence for it.
 
@@ -18,10 +18,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import metrics
-from parts import extract, prompts, proposals
-from parts.chat import Model, Reply, Request
-from parts.watcher import Watcher
-from sandbox import Outcome, Sandbox
+from parts.box.checks import Outcome
+from parts.cli.watcher import Watcher
+from parts.dialogue import extract, prompts, proposals
+from parts.models.chat import Model, Reply, Request
+from sandbox import Sandbox
 from tasks import Brief
 
 

@@ -19,28 +19,30 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from parts import options, terminal
+from parts import terminal
+from parts.cli import options
 from parts.errors import Failure, InputError
 
 if TYPE_CHECKING:
     from agents import Run, Settings
-    from parts.chat import Model
-    from parts.watcher import Watcher
-    from sandbox import Outcome, Sandbox
+    from parts.box.checks import Outcome
+    from parts.cli.watcher import Watcher
+    from parts.models.chat import Model
+    from sandbox import Sandbox
     from tasks import Task
 
 Result = dict[str, Any]
 
-COMMANDS = {  # name: its module in lab/, and what it does
-    "tasks": ("listing", "list the built-in tasks"),
-    "doctor": ("doctor", "check Python, the sandbox, the endpoint and its models"),
-    "grade": ("grade", "grade code that was written elsewhere"),
-    "metrics": ("measure", "measure files or folders"),
-    "compare": ("compare", "run tasks x models x strategies, and report on them"),
-    "report": ("report", "rebuild or merge reports"),
-    "rate": ("rate", "give a run's program a 1-5 UX score"),
-    "cluster": ("cluster", "group user stories"),
-    "stories": ("stories", "turn stories into code, and code back into stories"),
+COMMANDS = {  # Each is the module of that name in lab/.
+    "tasks": "list the built-in tasks",
+    "doctor": "check Python, the sandbox, the endpoint and its models",
+    "grade": "grade code that was written elsewhere",
+    "metrics": "measure files or folders",
+    "compare": "run tasks x models x strategies, and report on them",
+    "report": "rebuild or merge reports",
+    "rate": "give a run's program a 1-5 UX score",
+    "cluster": "group user stories",
+    "stories": "turn stories into code, and code back into stories",
 }
 
 
@@ -51,9 +53,9 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
           watcher: Watcher | None = None) -> Result:
     """Let the agents work, then grade and measure what they chose. The run is saved in `folder`, if given."""
     import agents
-    from lab import run_page
-    from parts import runs, transcript
-    from parts.watcher import Watcher
+    from parts import transcript
+    from parts.cli.watcher import Watcher
+    from parts.results import run_page, runs
 
     started = time.monotonic()
     if folder:
@@ -121,7 +123,8 @@ def measurements(run: Run, chosen: int) -> Result:
     """Metrics, coverage and credibility: all that can be known about the code without hidden checks."""
     import agents
     import metrics
-    from parts import credibility, proposals
+    from parts.analysis import credibility
+    from parts.dialogue import proposals
 
     def measured(code: str) -> Result | None:
         try:
@@ -165,7 +168,8 @@ def run(args: argparse.Namespace) -> tuple[Result, int]:
 
     with Sandbox(args.isolation, args.timeout, args.packages) as box:
         box.start()  # It warms up on another core while the rest is imported.
-        from parts import casting, folders, summary, watcher
+        from parts.cli import casting, summary, watcher
+        from parts.results import folders
 
         task, settings = task_from(args), settings_from(args)
         model, notice = casting.choose(args)
@@ -207,12 +211,12 @@ def settings_from(args: argparse.Namespace, **overrides: Any) -> Settings:
 def dispatch(argv: list[str]) -> tuple[Result, int]:
     """Run the command that `argv` names, or else solve."""
     if argv and argv[0] in COMMANDS:
-        module, purpose = COMMANDS[argv[0]]
-        command = importlib.import_module(f"lab.{module}")
-        parser = options.Parser(argv.pop(0), purpose)
+        word = argv.pop(0)
+        command = importlib.import_module(f"lab.{word}")
+        parser = options.Parser(word, COMMANDS[word])
     else:
         command = sys.modules[__name__]
-        listed = terminal.table([(f"  {name}", purpose) for name, (_, purpose) in COMMANDS.items()], left=2)
+        listed = terminal.table([(f"  {name}", purpose) for name, purpose in COMMANDS.items()], left=2)
         parser = options.Parser("", "Three agents turn a description into Python, and a sandbox checks it.",
                                 f"other commands, each with its own --help:\n{listed}")
     command.add_arguments(parser)

@@ -29,8 +29,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from parts import lines, lint, shape, syntax
-from parts.syntax import DEFINITIONS, FUNCTIONS, Block
+from parts.analysis import lines, lint, shape, syntax
+from parts.analysis.syntax import DEFINITIONS, FUNCTIONS, Block
 
 # Logical lines
 

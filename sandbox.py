@@ -24,6 +24,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from parts.box import launch, watch
+from parts.box.checks import Outcome, Status
 from parts.errors import SandboxError
 
 GB = 1024**3
@@ -31,7 +32,7 @@ TIERS = ("auto", "kernel", "portable", "container")
 KILLED = (-9, -15)  # SIGKILL and SIGTERM
 
 # What an exception says about a failure, most telling first. Any other is just an "exception".
-STATUS_BY_KIND = {
+STATUS_BY_KIND: dict[str, Status] = {
     "unparsed": "syntax error",
     "asserted": "wrong value",  # An assertion of the check's. One in the candidate is an exception.
     "timeout": "timeout",
@@ -47,7 +48,7 @@ STATUS_BY_KIND = {
 }
 
 # The limits that the server enforces, since code that has passed one cannot be relied on to say so.
-LIMITS = {
+LIMITS: dict[str, tuple[Status, str]] = {
     "timeout": ("timeout", "used more than {timeout:g} s of CPU time"),
     "asleep": ("timeout", "waited for too long without finishing"),
     "memory": ("memory", "used more memory than the limit"),
@@ -55,25 +56,6 @@ LIMITS = {
     "disk": ("output limit", f"kept more than {watch.DISK // watch.MB} MB, or {watch.FILES:,} files, on disk"),
     "threads": ("blocked action", f"started more than {watch.THREADS} threads"),
 }
-
-
-class Outcome(NamedTuple):
-    """How one check went."""
-
-    check: str
-    # "passed", "wrong value", "exception", "syntax error", "timeout", "memory", "output limit",
-    # "blocked action", "crash" or "missing package"
-    status: str
-    call: str = ""
-    expected: str = ""
-    got: str = ""
-    error: str = ""
-    line: int = 0  # in the candidate
-    variables: str = ""  # in the candidate's failing frame
-
-    @property
-    def passed(self) -> bool:
-        return self.status == "passed"
 
 
 class Verdict(NamedTuple):
@@ -245,6 +227,7 @@ def judge(checks: Sequence[str], facts: list[dict[str, Any]], ending: dict[str, 
         # It passed a limit, and finished before the server next looked.
         outcomes[-1] = outcomes[-1]._replace(status=status, error=error)
     failures = [index for index, outcome in enumerate(outcomes) if not outcome.passed]
+    outcomes = [outcome._replace(number=number) for number, outcome in enumerate(outcomes)]
     return outcomes[:failures[0] + 1] if stop_early and failures else outcomes
 
 
@@ -253,7 +236,7 @@ def _outcome(check: str, seen: dict[str, Any], ending: dict[str, Any], timeout: 
     if "raised" not in seen:
         return Outcome(check, "passed", *shown)
     error, kinds, line, variables = seen["raised"]
-    status = next((status for kind, status in STATUS_BY_KIND.items() if kind in kinds.split()), "exception")
+    status: Status = next((status for kind, status in STATUS_BY_KIND.items() if kind in kinds.split()), "exception")
     if kinds == "ended":
         status, error = _stopped(ending, timeout)
     elif kinds == "garbled":
@@ -270,7 +253,7 @@ def _limit(ending: dict[str, Any], timeout: float) -> str:
     return "timeout" if ending["cpu_seconds"] > timeout else ""
 
 
-def _stopped(ending: dict[str, Any], timeout: float) -> tuple[str, str]:
+def _stopped(ending: dict[str, Any], timeout: float) -> tuple[Status, str]:
     """The status and the explanation for a process that ended without a word."""
     if limit := _limit(ending, timeout):
         status, error = LIMITS[limit]

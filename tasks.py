@@ -13,8 +13,9 @@ import os
 import re
 from typing import NamedTuple
 
-from parts import benchmarks, files, limits, prose, taskfile
+from parts import files, limits
 from parts.errors import InputError
+from parts.taskfiles import benchmarks, prose, taskfile
 
 
 class Brief(NamedTuple):
@@ -204,7 +205,7 @@ def from_description(text: str, name: str = "description") -> Task:
 
 def revising(task: Task, path: str) -> Task:
     """`task` as a change to the code at `path`: a Python file, or a run folder with its description and tests."""
-    from parts import runs
+    from parts.results import runs
 
     earlier, brief = runs.earlier(path), task.brief
     if earlier.description and not task.checks:  # Free text says only what is new.

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONTENTS = ("LICENSE", "main.py", "agents.py", "sandbox.py", "metrics.py", "tasks.py",
-            "parts/**/*.py", "parts/*.jsonl", "lab/**/*.py")
+            "parts/**/*.py", "parts/**/*.jsonl", "lab/**/*.py")
 START = 'from lab.launcher import launch\n\nif __name__ == "__main__":\n    raise SystemExit(launch())\n'
 
 

@@ -19,9 +19,10 @@ from lab.experiments import plan
 from lab.experiments.plan import Experiment, Run
 from lab.experiments.runner import Perform, Runner, SharedSandbox
 from lab.experiments.store import Store
-from parts import limits, models, options, terminal
-from parts.chat import Model
+from parts import limits, models, terminal
+from parts.cli import options
 from parts.errors import EndpointError, InputError
+from parts.models.chat import Model
 from sandbox import Sandbox
 
 REMOTE_JOBS = 4  # A local server gets one run at a time, since it has one set of processors.

@@ -12,7 +12,8 @@ from typing import Any
 
 from lab import report
 from lab.experiments import results, store
-from parts import options, terminal
+from parts import terminal
+from parts.cli import options
 from parts.errors import InputError
 
 SCORE = options.number(int, 1, 5)

@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from lab import grades
 from lab.experiments import page, results, sheet, store, wording
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
 from lab.experiments.summary import Contender, Summary, summarize
-from parts import folders, options, terminal
+from lab.grade import grades
+from parts import terminal
+from parts.cli import options
 from parts.errors import InputError
+from parts.results import folders
 
 LISTED_TASKS = 50  # with more, the terminal gives only the totals
 KINDS = {"an experiment": store.is_experiment, "a grade": grades.is_grade_folder, "a run": results.is_run_folder}

@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from parts import files, limits
-from parts.chat import Model, Reply, Request
+from parts.dialogue.prompts import SYSTEM
 from parts.errors import InputError
-from parts.prompts import SYSTEM
+from parts.models.chat import Model, Reply, Request
 
 _WRITING = threading.Lock()  # Recorders may share a file.
 

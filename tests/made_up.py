@@ -3,9 +3,9 @@
 import json
 import os
 
-from lab import run_page
 from lab.experiments.plan import Experiment
 from lab.experiments.store import Store
+from parts.results import run_page
 
 CODE = "def double(x):\n    return 2 * x\n"
 

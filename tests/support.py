@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tests.server import nobody
@@ -38,7 +39,7 @@ def offline(*args, cwd, root=ROOT):
     """Run as on a machine with no Ollama. The default address is moved, since the real one may belong to somebody."""
     with nobody() as url:
         launcher = (f"import sys; sys.path.insert(0, {str(root)!r}); "
-                    f"from parts.endpoint import address; address.DEFAULT_OLLAMA = {url!r}; "
+                    f"from parts.models import address; address.DEFAULT_OLLAMA = {url!r}; "
                     "import main; sys.exit(main.main())")
         return subprocess.run([sys.executable, "-c", launcher, *args], cwd=cwd, env=environment(),
                               capture_output=True, encoding="utf-8", timeout=300, check=False)
@@ -49,3 +50,10 @@ def folder(test):
     scratch = tempfile.TemporaryDirectory()
     test.addCleanup(scratch.cleanup)
     return Path(scratch.name)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()

@@ -4,10 +4,10 @@ import unittest
 
 import agents
 from agents import Attempt, Report, Settings
-from parts.chat import Reply
+from parts.box.checks import Outcome
+from parts.cli.watcher import Watcher
+from parts.models.chat import Reply
 from parts.transcript import Replay
-from parts.watcher import Watcher
-from sandbox import Outcome
 from tasks import Brief
 
 BRIEF = Brief("f", "Do it.", "def f(x): ...", ("f",), ("assert f(1) == 1",))

@@ -7,8 +7,8 @@ import random
 import unittest
 
 import tasks
-from parts import prose
 from parts.errors import InputError
+from parts.taskfiles import prose
 from sandbox import Sandbox
 from tests.support import ROOT, folder
 

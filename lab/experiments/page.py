@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from lab import run_page
 from lab.experiments import plan, results, wording
 from lab.experiments.results import Row
 from lab.experiments.summary import Cell, Contender, Summary
 from lab.experiments.wording import figure
-from lab.pages import charts, markup
-from lab.pages.markup import Html, badge, join, note, section, tag
+from parts.results import run_page
+from parts.results.pages import charts, markup
+from parts.results.pages.markup import Html, badge, join, note, section, tag
 from parts.terminal import count
 
 SHEET = "results.csv"

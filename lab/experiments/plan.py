@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from parts import files, limits
 from parts.errors import InputError
-from parts.folders import safe_name
+from parts.results.folders import safe_name
 
 FORMAT = 1
 SEEDS = 2**30  # half of what servers take, which leaves room for a run to count on from its seed

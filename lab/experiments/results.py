@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from lab import run_page
 from lab.experiments.plan import Run
 from parts import files, limits
 from parts.errors import InputError
+from parts.results import run_page
 
 RESULT, RATING, PAGE = "result.json", "rating.json", "report.html"
 FORMAT = 1

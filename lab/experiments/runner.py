@@ -19,7 +19,8 @@ from typing import Any
 from lab.experiments import results
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
-from parts import files, options, terminal
+from parts import files, terminal
+from parts.cli import options
 from parts.errors import EndpointError, SandboxError
 from sandbox import Sandbox, Verdict
 

@@ -15,7 +15,7 @@ from lab.experiments import stats
 from lab.experiments.plan import Experiment
 from lab.experiments.results import Row
 from lab.experiments.store import Contents
-from lab.grades import DEFAULT_KS, pass_at
+from lab.grade.grades import DEFAULT_KS, pass_at
 
 
 class Cell(NamedTuple):

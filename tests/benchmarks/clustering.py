@@ -16,7 +16,7 @@ from collections import Counter
 from math import comb
 from random import Random
 
-from lab.backlog import grouping, reading
+from lab.cluster import grouping, reading
 from parts import models, terminal
 
 

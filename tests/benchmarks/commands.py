@@ -18,7 +18,7 @@ from pathlib import Path
 from parts import files, terminal
 from tests.server import Server
 from tests.support import ROOT, command, environment
-from tests.test_solve import RIGHT, WRONG, team
+from tests.test_main import RIGHT, WRONG, team
 
 
 def seconds(words, folder, runs, script=None):
@@ -63,7 +63,7 @@ def cases(data, folder):
     yield "solve slugify, `team`, 3 calls", solve, 20, None
     wrong = team(*(f"{WRONG} + '{number}'" for number in range(30)))
     yield "the same, 30 calls", [*solve, "--budget", 30], 5, wrong
-    yield "solve by replay", ["--task", "slugify", "--replay", ROOT / "parts/slugify.jsonl"], 5, None
+    yield "solve by replay", ["--task", "slugify", "--replay", ROOT / "parts/cli/slugify.jsonl"], 5, None
     yield "`doctor`", ["doctor"], 2, None
     for times in 1, 10:
         made = folder / str(times)

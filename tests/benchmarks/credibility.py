@@ -16,7 +16,8 @@ from itertools import groupby
 import metrics
 import sandbox
 import tasks
-from parts import credibility, files, terminal
+from parts import files, terminal
+from parts.analysis import credibility
 
 LEAKED = ("HumanEval/38", "HumanEval/41", "HumanEval/50", "HumanEval/83")  # Their examples are not in the docstring.
 

@@ -19,8 +19,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import metrics
-from lab import measure
-from parts import files, lint
+from lab import metrics as measure
+from parts import files
+from parts.analysis import lint
 
 CODES = (*lint.DEFECTS, "E302", "E305", "W291", "W293")
 LINE_COUNTS = ("loc", "sloc", "blank", "comments", "multi", "single_comments")

@@ -42,7 +42,7 @@ def main():
     parser.add_argument("corpora", nargs="*")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    for part in ROOT, ROOT / "parts", ROOT / "parts" / "lint", ROOT / "lab":  # pip did the same for radon.
+    for part in ROOT, ROOT / "parts", ROOT / "parts" / "analysis", ROOT / "lab":  # pip did the same for radon.
         compileall.compile_dir(part, maxlevels=0, quiet=2)
     for corpus in args.corpora:
         with corpus_folder(corpus) as folder:
@@ -54,7 +54,7 @@ def main():
             }, args.runs)
 
     print("one small file")
-    small = ROOT / "parts" / "folders.py"
+    small = ROOT / "parts" / "results" / "folders.py"
     race({
         "radon cc": [radon("cc", small)],
         "metrics": [command("metrics", small)],

@@ -16,8 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import agents
 import tasks
-from parts import files, options, terminal, transcript
-from parts.watcher import Watcher
+from parts import files, terminal, transcript
+from parts.cli import options
+from parts.cli.watcher import Watcher
 from sandbox import Sandbox
 from tests.benchmarks.credibility import LEAKED
 

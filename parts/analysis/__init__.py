@@ -1,0 +1,1 @@
+"""What metrics.py stands on: reading Python without running it."""

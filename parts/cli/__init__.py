@@ -1,0 +1,1 @@
+"""The command line's options, its progress and its closing summary."""

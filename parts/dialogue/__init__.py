@@ -1,0 +1,1 @@
+"""What is said to a model, and how code and inputs are read from its reply."""

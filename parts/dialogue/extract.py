@@ -1,0 +1,257 @@
+"""Finds the code in a model's reply.
+
+Small models wrap a good function in a bad reply: a draft before it, a demo after it, the imports
+left out, the end cut off. Every strategy reads replies through `code`, so none gains from a better
+reader. It selects and rearranges what the model and the stub wrote, and never corrects either.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from parts.analysis import statements, syntax
+from parts.analysis.statements import Statement
+from parts.dialogue import fences
+from parts.models.chat import split_reasoning
+
+CODE_LINE = re.compile(r"(?m)^[ \t]*(?:(?:async +)?def +\w+ *\(|class +\w+ *[(:]|import +\w[\w., ]*$|"
+                       r"from +[\w.]+ +import |@\w|print\(|assert |(?:for|while|if) .*:$|[A-Za-z_]\w* *= *\S)")
+ASSIGNMENT = r"[\w, ]+(?:: [\w.]+(?:\[.*\])? |[-+*/|&])?="
+SENTENCE = r"[A-Z][a-z']*(?:[ ,:!]|\.(?!\w))|[-*] |\*\*|\d+\. "
+PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?!{ASSIGNMENT})(?:{SENTENCE}).*\n?")
+DEMO_LINE = re.compile(r"print\(|assert |if __name__")
+MOST_PIECES = 200
+
+
+class Candidate(NamedTuple):
+    piece: fences.Piece
+    parsed: list[Statement]  # Empty if it has a syntax error.
+
+
+def blocks(reply: str) -> list[str]:
+    """The text of each fenced block that is marked as Python, or not marked at all."""
+    return [piece.text for piece in fences.split(split_reasoning(reply)[1])
+            if piece.fenced and (piece.is_python or not piece.language)]
+
+
+def code(reply: str, names: Sequence[str] = (), stub: str = "") -> str:
+    r"""The code in `reply` that defines `names`, or the whole program if there are none; "" if there is no code.
+
+    Code with a syntax error is returned when nothing better is there, since the error is feedback.
+
+    >>> print(code("def f(x): return pi * x\nprint(f(input()))", ["f"], "from math import pi\ndef f(x): ..."), end="")
+    from math import pi
+    <BLANKLINE>
+    <BLANKLINE>
+    def f(x): return pi * x
+    """
+    pieces = _pieces(split_reasoning(reply)[1])
+    candidates = _candidates(pieces, names)
+    if not names:
+        return _program(candidates)
+    given = statements.parsed(stub)
+    best = _best(candidates, names)
+    if best is None or not _implemented(best, names):
+        best = _completed(pieces, given, names) or best
+    if best is None:
+        return _program(candidates)
+    if not best.parsed:
+        return best.piece.text + "\n"
+    return statements.join(_assembled(best, candidates, names, given))
+
+
+def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
+    """Whether the rest of a reply can be skipped: the code is whole, and its block has closed or its demo begun."""
+    last_line = text.rstrip().rpartition("\n")[2]
+    if not (last_line.endswith(("```", "~~~")) or (names and DEMO_LINE.match(last_line))):
+        return False
+    candidates = _candidates(_pieces(text), names)
+    if not names:
+        return any(each.piece.closed and _has_entry(each) and not statements.missing(each.parsed)
+                   for each in candidates)
+    best = _best(candidates, names)
+    if best is None or not best.parsed or not _implemented(best, names):
+        return False
+    whole = _assembled(best, candidates, names, statements.parsed(stub))
+    return statements.bound(whole).issuperset(names) and not _awaits_more(whole)
+
+
+def _awaits_more(code: Sequence[Statement]) -> bool:
+    """Whether it lacks a helper or a constant, which the next block may hold."""
+    called = {getattr(node.func, "id", "") for each in code for node in ast.walk(each.node)
+              if isinstance(node, ast.Call)}
+    return any(name in called or name.isupper() for name in statements.missing(code))
+
+
+def _pieces(text: str) -> list[fences.Piece]:
+    """In a reply that is all code, a fence is part of a string."""
+    if "```" in text and statements.parsed(text):
+        return [fences.Piece(text.strip())]
+    return fences.split(text)[:MOST_PIECES]
+
+
+def _candidates(pieces: Sequence[fences.Piece], names: Sequence[str]) -> list[Candidate]:
+    """The pieces that hold code."""
+    found = []
+    for piece in pieces:
+        start = CODE_LINE.search(piece.text)
+        if piece.language and not piece.is_python and not (start and _mentioned(piece.text, names)):
+            continue
+        parsed = statements.parsed(piece.text)
+        if start and not parsed and not piece.is_python:
+            piece = piece._replace(text=fences.unindented(_without_prose(piece.text[start.start():])))
+            parsed = statements.parsed(piece.text)
+        if start or piece.is_python or (piece.fenced and parsed and "(" in piece.text):
+            found.append(Candidate(piece, parsed or _before_the_break(piece.text, names)))
+    return found
+
+
+def _without_prose(text: str) -> str:
+    return PROSE_LINE.sub(lambda match: match[1] or "", text).strip("\n").rstrip().rstrip("`")
+
+
+def _mentioned(text: str, names: Sequence[str]) -> int:
+    """How many of `names` the text seems to define, whether or not it parses."""
+    return len(set(re.findall(r"\b(?:def|class) +(\w+)", text)).intersection(names))
+
+
+def _before_the_break(text: str, names: Sequence[str]) -> list[Statement]:
+    """The statements above a syntax error, if they hold `names` and need nothing from below it."""
+    starts = [line.start() for line in re.finditer(r"(?m)^(?![\s#)\]}]|(?:else|elif|except|finally)\b)", text)]
+    error_at = len(text)
+    for _ in range(8 if names else 0):
+        try:
+            parsed = statements.parse(text[:error_at])
+        except SyntaxError as error:
+            line_start = sum(len(line) + 1 for line in text.split("\n")[:(error.lineno or 1) - 1])
+            error_at = max((start for start in starts if start <= line_start and start < error_at), default=0)
+            continue
+        lost = statements.missing(statements.without_demo(parsed, names))
+        whole = statements.bound(parsed).intersection(names) and not _mentioned(text[error_at:], list(lost))
+        # An unindented line of the function itself, such as its `return`, is the function's own error.
+        return parsed if whole and not text.startswith("return", error_at) else []
+    return []
+
+
+def _implemented(candidate: Candidate, names: Sequence[str]) -> int:
+    """How many of `names` it defines as more than a placeholder."""
+    if not candidate.parsed:
+        return _mentioned(candidate.piece.text, names)
+    real = [each for each in candidate.parsed
+            if not statements.is_hollow(each.node) and not isinstance(each.node, statements.IMPORTS)]
+    return len(statements.bound(real).intersection(names))
+
+
+def _best(candidates: Sequence[Candidate], names: Sequence[str]) -> Candidate | None:
+    """The candidate that defines `names`. Of equals it is the last, since a draft comes before the answer."""
+    def merit(each: Candidate) -> tuple[bool, bool, bool, int]:
+        count = _implemented(each, names)
+        return count > 0, bool(each.parsed), each.piece.closed, count
+
+    defining = [each for each in candidates if _implemented(each, names) or _mentioned(each.piece.text, names)]
+    return max(reversed(defining), key=merit, default=None)
+
+
+def _assembled(best: Candidate, candidates: Sequence[Candidate], names: Sequence[str],
+               given: Sequence[Statement]) -> list[Statement]:
+    """`best` without its demo, with what it needs from the other blocks, and with the stub's imports and helpers."""
+    support = [each for each in given if not (each.binds.intersection(names) and statements.is_hollow(each.node))]
+    own = statements.without_demo(_without_echoes(best, support), names)
+    lacking = (statements.missing(own) | set(names)) - statements.bound([*own, *support])
+    borrowed = _borrowed(own, [other for other in candidates if other is not best], lacking)
+    # A second class or function that was asked for may build on the first, so it goes below.
+    own += [statements.spaced(each, 2) for each in borrowed
+            if each.uses & statements.bound(own) and each.binds.intersection(names)]
+    return statements.with_support(own, [*support, *borrowed])
+
+
+def _without_echoes(candidate: Candidate, support: Sequence[Statement]) -> list[Statement]:
+    """Without the placeholders, and the repeat cut short by the token cap, that would replace a real definition."""
+    *parsed, last = candidate.parsed
+    was_cut = candidate.piece.fenced and not candidate.piece.closed and isinstance(last.node, syntax.DEFINITIONS)
+    if not (was_cut and last.binds & statements.bound(each for each in parsed if not statements.is_hollow(each.node))):
+        parsed.append(last)
+    real = statements.bound(each for each in [*parsed, *support] if not statements.is_hollow(each.node))
+    return [each for each in parsed if not (each.binds & real and statements.is_hollow(each.node))]
+
+
+def _borrowed(own: Sequence[Statement], others: Sequence[Candidate], lacking: set[str]) -> list[Statement]:
+    """The statements of other blocks that supply the `lacking` names. Of two versions, the later counts."""
+    offered = [each for other in others for each in other.parsed if not statements.is_hollow(each.node)
+               and (isinstance(each.node, syntax.DEFINITIONS) or not each.uses & statements.DEMO_NAMES)]
+    wanted = statements.needed(offered, lacking) - statements.bound(own) - statements.BUILTINS
+    return list({each.binds: each for each in offered if each.binds & wanted}.values())
+
+
+def _completed(pieces: Sequence[fences.Piece], given: Sequence[Statement], names: Sequence[str]) -> Candidate | None:
+    """The stub's function, finished by a reply that holds only its body."""
+    target = next((each for each in reversed(given) if each.binds.intersection(names)), None)
+    if target is None or not isinstance(target.node, syntax.FUNCTIONS):
+        return None
+    header = _header(target.node)
+    for piece in sorted(pieces, key=lambda piece: not piece.fenced):
+        text = _without_prose(piece.text)
+        # Servers often strip the first line's indentation, and only that line's.
+        for body in (textwrap.indent(textwrap.dedent(text), "    "), text, "    " + text):
+            source = f"{header}\n{body}"
+            parsed = statements.parsed(source) or _before_the_break(source, names)
+            if parsed and _returns(parsed[0].node):
+                return Candidate(piece, parsed)
+    return None
+
+
+def _header(function: syntax.Function) -> str:
+    """The function without the `pass`, `...` or `raise` that stands in for its body."""
+    copy = type(function)(**{field: getattr(function, field) for field in function._fields})
+    copy.body = [node for node in function.body if statements.is_text(node) or not statements.is_hollow(node)]
+    return ast.unparse(ast.copy_location(copy, function))
+
+
+def _returns(function: ast.AST) -> bool:
+    """Whether the function itself, not one inside it, returns or yields."""
+    return any(isinstance(child, (ast.Return, ast.Yield, ast.YieldFrom))
+               or (not isinstance(child, syntax.DEFINITIONS) and _returns(child))
+               for child in ast.iter_child_nodes(function))
+
+
+def _has_entry(candidate: Candidate) -> bool:
+    return any(isinstance(each.node, ast.If) and "__name__" in each.uses for each in candidate.parsed)
+
+
+def _runs(candidate: Candidate) -> bool:
+    """Whether running it does something, beyond defining things."""
+    quiet = (*syntax.DEFINITIONS, *statements.IMPORTS, ast.Assign, ast.AnnAssign)
+    return any(not isinstance(each.node, quiet) and not statements.is_hollow(each.node) for each in candidate.parsed)
+
+
+def _program(candidates: Sequence[Candidate]) -> str:
+    """The main block, with its entry point and whatever else it needs from the others. Nothing is dropped from it."""
+    if not candidates:
+        return ""
+    surest = max(map(_surely_code, candidates))
+    pool = [each for each in candidates if _surely_code(each) == surest]
+    best = _main_block(pool)
+    if not best.parsed:
+        return best.piece.text + "\n"
+    own = list(best.parsed)
+    entry = next(filter(_has_entry, pool), None)
+    if entry and not _runs(best):
+        own += [statements.spaced(each, 2) for each in entry.parsed]
+    borrowed = _borrowed(own, [other for other in pool if other is not best], statements.missing(own))
+    return statements.join(statements.with_support(own, borrowed))
+
+
+def _surely_code(candidate: Candidate) -> tuple[bool, bool, bool]:
+    piece = candidate.piece
+    return piece.is_python, piece.fenced, piece.fenced or bool(candidate.parsed)
+
+
+def _main_block(pool: Sequence[Candidate]) -> Candidate:
+    """The last sound one of the substantial blocks. A short one is an example of use."""
+    longest = max(len(each.piece.text) for each in pool)
+    return max((each for each in reversed(pool) if len(each.piece.text) * 3 >= longest),
+               key=lambda each: (bool(each.parsed), each.piece.closed, _runs(each)))

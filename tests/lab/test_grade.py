@@ -1,0 +1,145 @@
+"""`grade` through the real command line, and the merging of its shards."""
+
+import contextlib
+import io
+import itertools
+import json
+import os
+import signal
+import subprocess
+import unittest
+
+from lab import grade
+from lab.grade import grades
+from parts.errors import InputError
+from tests.support import cli, command, environment, folder, heed_ctrl_c, wait_for
+
+HUMANEVAL = [
+    {"task_id": "T/0", "prompt": 'def add(a, b):\n    """Add."""\n', "entry_point": "add",
+     "test": "def check(candidate):\n    assert candidate(2, 3) == 5\n"},
+    {"task_id": "T/1", "prompt": 'def twice(x):\n    return 2 * x\n\ndef half(x):\n    """Undo twice."""\n',
+     "entry_point": "half", "test": "def check(candidate):\n    assert candidate(twice(4)) == 4\n"},
+    {"task_id": "T/2", "prompt": "", "entry_point": "unused", "test": "def check(candidate): pass"},
+]
+SAMPLES = [
+    {"task_id": "T/0", "completion": "    return a + b\n", "model": "mine"},
+    {"task_id": "T/1", "solution": "twice = half = lambda x: x"},
+    {"task_id": "T/0", "completion": "    while True: pass\n"},
+    {"task_id": "T/1", "solution": "def half(x): return x // 2"},
+    {"task_id": "T/0", "completion": "    return a +\n"},
+]
+
+
+class GradeTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = folder(self)
+        self.tasks = self.write("tasks.jsonl", HUMANEVAL)
+
+    def write(self, name, records):
+        path = self.folder / name
+        path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+        return path
+
+    def grade(self, samples, *more, task=None):
+        done = cli("grade", self.write("samples.jsonl", samples), "--task", task or self.tasks, "--json", *more,
+                   cwd=self.folder)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def results(self, name):
+        return [json.loads(line) for line in (self.folder / name / "results.jsonl").read_text().splitlines()]
+
+    def merge(self, names, out):
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            return grade.merge([str(self.folder / name) for name in names], str(self.folder / out))
+
+    def test_results_are_in_order_and_in_human_evals_form(self):
+        summary = self.grade(SAMPLES, "--timeout", "0.2", "--jobs", "3", "--k", "2,3")
+        self.assertEqual([(result["task_id"], result["passed"]) for result in summary["results"]],
+                         [("T/0", True), ("T/1", False), ("T/0", False), ("T/1", True), ("T/0", False)])
+        self.assertAlmostEqual(summary["pass@1"], (1 / 3 + 1 / 2) / 2)
+        self.assertAlmostEqual(summary["pass@2"], (2 / 3 + 1) / 2)
+        self.assertNotIn("pass@3", summary)
+        written = self.results(summary["run_dir"])
+        self.assertEqual([result["result"] for result in written[:3]],
+                         ["passed", "failed: wrong value: half(8) gave 8, expected 4", "timed out"])
+        self.assertTrue(all(sample.items() <= result.items() for sample, result in zip(SAMPLES, written)))
+
+    def test_pass_at_k_equals_counting_every_draw(self):
+        for samples, passed, k in itertools.product(range(3, 8), range(4), range(1, 4)):
+            draws = [min(draw) < passed for draw in itertools.combinations(range(samples), k)]
+            self.assertAlmostEqual(grades.pass_at(k, samples, passed), sum(draws) / len(draws))
+
+    def test_mbpp_task_files_and_built_in_names(self):
+        mbpp = self.write("mbpp.jsonl", [{"task_id": 7, "text": "One.", "code": "def check(): return 1",
+                                          "test_list": ["assert check() >= 1", "assert check() <= 1"]}])
+        (self.folder / "double.py").write_text('def double(x):\n    "Twice x."\nassert double(2) == 4\n')
+        samples = [{"task_id": 7, "completion": "check = lambda: 1"}, {"task_id": "Mbpp/7", "solution": "check = int"},
+                   {"task_id": "double", "completion": "    return 2 * x"},
+                   {"task_id": "slugify", "solution": "slugify = str.lower"}]
+        summary = self.grade(samples, "--task", "double.py", "--task", "slugify", task=mbpp)
+        self.assertEqual([result["passed"] for result in summary["results"]], [True, False, True, False])
+        self.assertEqual(summary["tasks"], 3)
+
+    def test_credibility_comes_from_the_shown_examples_alone(self):
+        (self.folder / "double.py").write_text('def double(x):\n    """\n    >>> double(2)\n    4\n    """\n'
+                                               "assert double(3) == 6\n")
+        samples = [{"task_id": "double", "solution": f"def double(x):\n    return x {rest}\n"}
+                   for rest in ("* 2", "+ 2", "- 2", "+")]
+        right, lucky, wrong, broken = self.grade(samples, "--credibility", task="double.py")["results"]
+        self.assertEqual((right["passed"], lucky["passed"]), (True, False))
+        self.assertAlmostEqual(right["credibility"], lucky["credibility"], delta=1)
+        self.assertGreater(lucky["credibility"], wrong["credibility"])
+        self.assertEqual(broken["credibility"], 0)
+
+    def test_a_bad_line_is_named_before_anything_runs(self):
+        good = json.dumps(SAMPLES[0]) + "\n\n"
+        for line, cause in (("{", "not valid JSON"), ('{"task_id": "T/9", "solution": ""}', "unknown task 'T/9'"),
+                            ('{"solution": ""}', "no task_id"), ('{"task_id": "T/0", "completion": null}', "no code")):
+            (self.folder / "bad.jsonl").write_text(good + line)
+            done = cli("grade", "bad.jsonl", "--task", self.tasks, cwd=self.folder)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(f"bad.jsonl:3: {cause}", done.stderr)
+        self.assertFalse((self.folder / "runs").exists())
+
+    def test_a_task_without_checks_passes_nothing(self):
+        (self.folder / "idea.txt").write_text("A calculator.")
+        done = cli("grade", self.write("s.jsonl", [{"task_id": "idea", "solution": ""}]), "--task",
+                   self.folder / "idea.txt")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("no checks", done.stderr)
+
+    @unittest.skipUnless(os.path.exists("/dev/stdin"), "there is no /dev/stdin")
+    def test_samples_may_come_through_a_pipe(self):
+        done = cli("grade", "/dev/stdin", "--task", self.tasks, stdin=json.dumps(SAMPLES[0]))
+        self.assertIn("pass@1  100.0%", done.stdout)
+
+    def test_shards_merge_into_the_whole_and_gaps_are_named(self):
+        samples = [*SAMPLES[:2], *SAMPLES[3:]]
+        whole = self.grade(samples, "--out", "whole")
+        for shard in "123":
+            self.grade(samples, "--shard", f"{shard}/3", "--out", shard)
+        summary, status = self.merge(["3", "1", "1"], "part")
+        self.assertEqual((summary["missing"], status), (["shard 2/3"], 1))
+        summary, status = self.merge(["part", "2"], "all")
+        self.assertEqual((summary["pass@1"], summary["results"], status), (whole["pass@1"], whole["results"], 0))
+        self.assertEqual(self.results("all"), self.results("whole"))
+
+        cut = self.folder / "1" / "results.jsonl"
+        cut.write_text(cut.read_text()[:-9])
+        self.assertEqual(self.merge("123", "cut")[0]["missing"], ["1 of the 2 samples of shard 1/3"])
+        self.grade(samples[::-1], "--shard", "2/3", "--out", "other")
+        with self.assertRaisesRegex(InputError, "other samples"):
+            self.merge(["1", "other"], "mixed")
+
+    @unittest.skipUnless(os.name == "posix", "it sends a signal")
+    def test_ctrl_c_keeps_the_results_so_far(self):
+        samples = self.write("s.jsonl", [SAMPLES[0], {"task_id": "T/0", "solution": "import time; time.sleep(25)"}])
+        (temporary := self.folder / "tmp").mkdir()
+        results = self.folder / "out" / "results.jsonl"
+        with subprocess.Popen(command("grade", samples, "--task", self.tasks, "--out", results.parent),
+                              env=environment(TMPDIR=str(temporary)), stderr=subprocess.DEVNULL,
+                              preexec_fn=heed_ctrl_c) as process:
+            wait_for(lambda: results.exists() and results.stat().st_size)
+            process.send_signal(signal.SIGINT)
+        self.assertEqual((process.returncode, len(self.results("out")), os.listdir(temporary)), (130, 1, []))

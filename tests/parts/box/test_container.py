@@ -1,0 +1,35 @@
+"""The container tier, on a real engine. `.ci/podman` sets one up; without THREEHATS_IMAGE most of this is skipped."""
+
+import os
+import subprocess
+import unittest
+from unittest import mock
+
+from parts.box import container
+from parts.errors import SandboxError
+from sandbox import Sandbox
+from tests.parts.box import test_confinement
+from tests.support import folder
+
+
+@unittest.skipUnless(os.environ.get("THREEHATS_IMAGE"), "THREEHATS_IMAGE names no image")
+class ContainerTest(test_confinement.Guards, unittest.TestCase):
+    tier = "container"
+
+    def test_the_container_has_its_limits_and_is_removed(self):
+        engine = container.find_image()[0]
+        with Sandbox("container") as box:
+            self.assertEqual(box.check("print(input())", ["run('hi')"]).outcomes[0].got, r"'hi\n'")
+            name = next(iter(box._servers)).name
+            layout = "{{.HostConfig.NetworkMode}} {{.HostConfig.ReadonlyRootfs}} {{.Config.User}} {{len .Mounts}}"
+            self.assertEqual(subprocess.check_output([engine, "inspect", "--format", layout, name], text=True).split(),
+                             ["none", "true", "65534:65534", "0"])
+        self.assertNotIn(name, subprocess.check_output([engine, "ps", "--all"], text=True))
+
+
+class NoEngineTest(unittest.TestCase):
+    def test_it_is_an_error_and_no_downgrade(self):
+        container.find_image.cache_clear()
+        with mock.patch.dict(os.environ, PATH=str(folder(self))), Sandbox("container") as box, \
+                self.assertRaisesRegex(SandboxError, "install Podman or Docker"):
+            box.check("", [])

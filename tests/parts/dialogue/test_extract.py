@@ -1,0 +1,245 @@
+"""Code is found in every shape that models wrap it in. Nothing here runs it."""
+
+import ast
+import random
+import unittest
+import warnings
+
+from parts.dialogue import extract
+from parts.models.chat import split_reasoning
+
+F = "```"
+ADD = "def add(a, b):\n    return a + b\n"
+WRONG = "def add(a, b):\n    return a - b\n"
+STUB = 'def add(a, b):\n    """Add."""\n'
+PROGRAM = 'def main():\n    print(input())\n\n\nif __name__ == "__main__":\n    main()\n'
+
+
+def block(text, language="python", fence=F):
+    return f"{fence}{language}\n{text}{fence}\n"
+
+
+def indented(text):
+    return "".join("   " + line for line in text.splitlines(True))
+
+
+SHAPES = {
+    "plain": f"Here it is:\n\n{block(ADD)}\nIt adds.",
+    "four backticks": block(ADD, fence="````"),
+    "a block in a Markdown block": block("Here:\n" + block(ADD), "markdown", "````"),
+    "a block in an unmarked one": block(block(ADD), ""),
+    "draft first": f"{block(WRONG)}No, rather:\n{block(ADD)}",
+    "example first": f"Call it so:\n{block('print(add(1, 2))' + chr(10))}{block(ADD)}",
+    "example last": block(ADD) + block("from calc import add\nprint(add(1, 2))\n"),
+    "stub echoed first": block(STUB) + block(ADD),
+    "stub echoed last": block(ADD) + block(STUB + "    pass\n"),
+    "stub echoed in the same block": block(ADD + STUB),
+    "space before the language": block(ADD, " python"),
+    "space after the language": block(ADD, "python  "),
+    "a title after the language": block(ADD, 'python title="add.py"'),
+    "no language": block(ADD, ""),
+    "py": block(ADD, "py"),
+    "Python3": block(ADD, "Python3"),
+    "the wrong language": block(ADD, "text"),
+    "tildes": block(ADD, fence="~~~"),
+    "CRLF": f"Here:\n{block(ADD)}".replace("\n", "\r\n"),
+    "closing fence only": f"{ADD}{F}\nThat adds.",
+    "code glued to the opening fence": f"{F}{ADD}{F}",
+    "code on the language's line": f"{F}python {ADD}{F}",
+    "opening fence after prose": f"Here it is: {block(ADD)}",
+    "no closing fence": f"{F}python\n{ADD}",
+    "no closing fence, then prose": f"{F}python\n{ADD}\nThat's all, it adds.",
+    "no newline before the closing fence": f"{F}python\n{ADD.rstrip()}{F}\nDone.",
+    "prose glued to the closing fence": f"{F}python\n{ADD}{F} That adds.",
+    "file name in a fence": f"{F}add.py{F}\n{block(ADD)}",
+    "fence in a sentence": f"I use {F} marks, as you asked.\n{block(ADD)}",
+    "in a list": "1. Write it:\n" + indented(block(ADD)) + "2. Run it.",
+    "shell and output": block("pip install add\n", "bash") + block(ADD) + block("3\n", "") + block("x = 3\n", "output"),
+    "a session after it": block(ADD) + block(">>> add(1, 2)\n3\n"),
+    "reasoning": f"<think>\n{block(WRONG)}</think>\n{block(ADD)}",
+    "reasoning after which only bare code comes": f"<think>{block(WRONG)}</think>{ADD}",
+    "only the closing tag": f"Hmm.\n{block(WRONG)}No.</think>\n{ADD}",
+    "a tag that never closes": f"<think>\n{block(ADD)}",
+    "no fence": f"Sure! Here's the code:\n\n{ADD}\nIt returns a + b.\n- a: the first\n1. Call it.",
+    "no fence, and lower-case prose": f"here you go\n{ADD}hope that helps!",
+    "bare": ADD,
+    "cut in the demo": f"{F}python\n{ADD}\nprint(add(1,",
+    "cut in a string": f'{F}python\n{ADD}\ndef test_add():\n    """Check th',
+    "cut after a guard": f'{F}python\n{ADD}\nif __name__ == "__main__":\n',
+    "cut in a second version": f"{block(ADD)}Or:\n{F}python\ndef add(a, b):\n    total = a",
+    "cut in a repeat": f"{F}python\n{ADD}\ndef add(a, b):\n    total = a",
+    "broken second version": block(ADD) + block("def add(a, b)\n    return a\n"),
+    "an unclosed string in the draft": block('def add(a, b):\n    """Oops\n') + block(ADD) + block('x = """a"""\n'),
+}
+
+
+class Shapes(unittest.TestCase):
+    def test_every_shape_gives_the_function(self):
+        for shape, reply in SHAPES.items():
+            with self.subTest(shape):
+                self.assertEqual(extract.code(reply, ["add"], STUB), ADD)
+
+    def test_fences_and_tags_inside_the_code_are_kept(self):
+        for body in [f'    return "{F}" + a\n', f'    """Use:\n{F}python\nadd(1)\n{F}\n    """\n    return a\n',
+                     f"    return '''\n{F}\n'''\n", f"    # like {F} or {F}python\n    return a\n",
+                     '    return a.split("</think>")\n', '    return "<think>x</think>"\n', "    return '\u2028'\n",
+                     "    return '''\n  \nNote this\n'''\n"]:
+            source = "def add(a, b):\n" + body
+            for reply in block(source), source, *([] if F in source else [f"Here:\n{source}Done."]):
+                with self.subTest(reply):
+                    self.assertEqual(extract.code(reply, ["add"]), source)
+
+    def test_no_code_is_empty(self):
+        for reply in ["", "I cannot help.", "Yes", block("ls -l\n", "sh"), block("", ""), "<think>x = 1</think>",
+                      "First, read the input.\nThen return the sum."]:
+            self.assertEqual((extract.code(reply, ["add"], STUB), extract.code(reply)), ("", ""), reply)
+
+    def test_code_that_is_wrong_comes_back_as_feedback(self):
+        for source in ["def add(a, b)\n    return a\n", "def add(a, b):\n    c = a\n   return c\n",
+                       "def plus(a, b):\n    return a + b\n", STUB, "def add(a, b):\n    c = a\nreturn c +\n",
+                       "def add(a, b):\n    return helper(a)\ndef helper(a:\n"]:
+            self.assertEqual(extract.code(block(source), ["add"], STUB), source)
+
+    def test_blocks(self):
+        reply = f"<think>{block(WRONG)}</think>" + block("a = 1\n") + block("ls\n", "sh") + block("b\n", "")
+        self.assertEqual(extract.blocks(reply), ["a = 1", "b"])
+
+    def test_an_odd_escape_warns_nobody(self):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self.assertIn(r"\d", extract.code('def add(a, b):\n    return "\\d"\n', ["add"]))
+        self.assertEqual(caught, [])
+
+    def test_any_mixture_is_read_without_a_crash(self):
+        rng = random.Random(1)
+        bits = [F, "~~~", "python", "\n", "\n", "    ", ADD, STUB, '"""', "'", "<think>", "</think>", "return a", "\0",
+                "(" * 300, "\ud800", "Some prose. ", "import os\n", "x = 1; y = x", "\\", "\r", "\f", "nonlocal x\n",
+                "print(add(1, 2))\n", "@cache\n", "from __future__ import annotations\n", "1+" * 2000 + "1"]
+        for _ in range(600):
+            reply = "".join(rng.choices(bits, k=rng.randint(1, 12)))
+            self.assertIsInstance(extract.code(reply), str)
+            if extract.finished(reply, ["add"], STUB) and split_reasoning(reply)[1] == reply:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    ast.parse(extract.code(reply, ["add"], STUB))
+
+
+class Restoring(unittest.TestCase):
+    def test_a_body_finishes_the_stub(self):
+        body = "total = a\nif b:\n    total += b\nreturn total\n"
+        inside = "".join("    " + line for line in body.splitlines(True))
+        for reply in [inside, block(inside), block(body), inside.lstrip(), f"The body:\n{inside}\nThat adds.",
+                      block(inside + "\nprint(add(1, 2))\n"), f"{inside}{F}\nDone."]:
+            with self.subTest(reply):
+                self.assertEqual(extract.code(reply, ["add"], STUB + "    raise NotImplementedError\n"), STUB + inside)
+
+    def test_an_import_inside_the_stub_stays(self):
+        stub = "def add(a, b):\n    import math\n"
+        self.assertEqual(extract.code("return math.e", ["add"], stub + "    ...\n"), stub + "    return math.e\n")
+
+    def test_the_stubs_imports_and_helpers_come_back(self):
+        stub = f"from typing import List\nimport math\n\ndef half(x: List):\n    return x / 2\n\n{STUB}"
+        self.assertEqual(extract.code(block(f"import math\n\n{ADD}"), ["add"], stub),
+                         f"import math\nfrom typing import List\n\n\ndef half(x: List):\n    return x / 2\n\n\n{ADD}")
+
+    def test_the_replys_own_helper_wins(self):
+        source = f"def half(x):\n    return x * 0.5\n{ADD}"
+        self.assertEqual(extract.code(source, ["add"], f"def half(x):\n    return x / 2\n{STUB}"), source)
+
+    def test_a_helper_echoed_without_its_body_does_not(self):
+        found = extract.code(f"def half(x):\n    ...\n{ADD}", ["add"], f"def half(x):\n    return x / 2\n{STUB}")
+        self.assertEqual(found, f"def half(x):\n    return x / 2\n\n\n{ADD}")
+
+    def test_a_future_import_stays_first(self):
+        future = "from __future__ import annotations\n"
+        for reply, stub in [(f'"""Doc."""\n{future}', "import os\n"), ('"""Doc."""\nimport os\n', future)]:
+            self.assertEqual(extract.code(block(reply + ADD), ["add"], stub + STUB),
+                             f'"""Doc."""\n{future}import os\n\n\n{ADD}')
+
+    def test_what_it_needs_is_taken_from_other_blocks(self):
+        main = "def add(a, b):\n    return fsum(pair(a, b))\n"
+        helper = "def pair(a, b):\n    return [a, b, ZERO]\n"
+        reply = block("from math import fsum\nZERO = 0\nunused = 1\n") + block(main) + block(helper + "print(1)\n")
+        self.assertEqual(extract.code(reply, ["add"]), f"from math import fsum\n\n\nZERO = 0\n\n\n{helper}\n\n{main}")
+
+    def test_names_in_separate_blocks_are_joined_in_order(self):
+        first, second = "class A:\n    x = 1\n", "class B(A):\n    y = 2\n"
+        for reply in block(first) + block(second), block(second) + block(first):
+            self.assertEqual(extract.code(reply, ["A", "B"]), f"{first}\n\n{second}")
+
+    def test_an_empty_class_that_was_asked_for_is_kept(self):
+        error = "class Overflow(Exception):\n    pass\n"
+        self.assertEqual(extract.code(block(error + ADD), ["Overflow", "add"], error + STUB), error + ADD)
+        self.assertEqual(extract.code(block(ADD), ["Overflow", "add"], error + STUB), f"{error}\n\n{ADD}")
+
+
+class Demos(unittest.TestCase):
+    def test_the_demo_is_dropped(self):
+        for demo in ["# Try it\nprint(add(1, 2))  # 3\n", "a = int(input())\nb = 2\nresult = add(a, b)\nresult.x\n",
+                     "assert add(1, 2) == 4\n", "add(1)\n", "for a in range(3):\n    print(add(a, a))\n",
+                     "def main():\n    add(input(), 1)\nmain()\n", "add = add(1, 2)\n", "x = 1; print(x)\n",
+                     "import unittest\nclass TestAdd(unittest.TestCase):\n    pass\nunittest.main()\n",
+                     'if __name__ == "__main__":\n    import doctest\n    doctest.testmod()\n',
+                     "import sys\nfor line in sys.stdin:\n    pass\n",
+                     "try:\n    add()\nexcept TypeError:\n    pass\n"]:
+            with self.subTest(demo):
+                self.assertEqual(extract.code(block(f"{ADD}\n{demo}"), ["add"]), ADD)
+
+    def test_a_demo_may_not_replace_a_builtin_that_the_code_uses(self):
+        source = "def add(a, b):\n    return sum(list((a, b)))\n"
+        self.assertEqual(extract.code(source + "list = [1, 2]\nsum = add(*list)\n", ["add"]), source)
+
+    def test_what_the_function_needs_is_kept(self):
+        uses_table = "def add(a, b):\n    return TABLE[a] + b\n"
+        for source in [f"{uses_table}TABLE = {{}}\nkeys = 'ab'\nfor key in keys:\n    TABLE[key] = 1\n",
+                       f"import sys\n{ADD}sys.setrecursionlimit(5000)\n", f"{ADD}add.calls = 0\n",
+                       f"from functools import cache\n{ADD}add = cache(add)\n", f"import os\nLIMIT = 3  # kept\n{ADD}",
+                       f"def fill():\n    global TABLE\n    TABLE = [0]\nfill()\n{uses_table}",
+                       f"def fill():\n    global TABLE\n    TABLE = [0]\n    print('ready')\nfill()\n{uses_table}",
+                       "def check(a):\n    print(a)\ndef add(a, b):\n    return check(a)\n",
+                       "def pow(a):\n    return a\ndef add(a, b):\n    return pow(a)\n",
+                       f"try:\n    from x import TABLE\nexcept ImportError:\n    print('no')\n{uses_table}"]:
+            with self.subTest(source):
+                self.assertEqual(extract.code(block(source + "print(add(1, 2))\n"), ["add"]), source)
+
+    def test_a_class_loses_its_demo(self):
+        source = "class Stack:\n    def pop(self):\n        return self.items.pop()\n"
+        self.assertEqual(extract.code(source + "s = Stack()\ns.pop()\n", ["Stack"]), source)
+
+
+class Programs(unittest.TestCase):
+    def test_a_program_is_kept_whole(self):
+        script = "name = input()\nassert name\nBase.create()\nRows: list[int] = []\nN += 1\nprint(name)\n"
+        for source in PROGRAM, script, "print(1)\n":
+            for reply in [block(source) + block("python main.py\n", "bash"), f"Here it is:\n\n{source}\nRun it.",
+                          block(source, "") + block("$ python main.py\nhello\n", "")]:
+                self.assertEqual(extract.code(reply), source)
+
+    def test_a_broken_program_is_not_trimmed_or_swapped_for_its_example(self):
+        broken = PROGRAM + "print(main(\n"
+        self.assertEqual(extract.code(block(broken) + block("main()\n")), broken)
+
+    def test_steps_are_joined_and_the_full_version_is_preferred(self):
+        function, entry = PROGRAM.split("\n\n\n")
+        steps = block(function + "\n") + block(entry)
+        self.assertEqual(extract.code(steps), PROGRAM)
+        self.assertEqual(extract.code(steps + block("import os\n" + PROGRAM)), "import os\n" + PROGRAM)
+
+
+class Finished(unittest.TestCase):
+    def test_it_is_finished_once_the_block_closes_or_the_demo_starts(self):
+        for text in block(ADD), f"{F}python\n{ADD}{F}", f"{F}python\n{ADD}\nprint(add(1, 2))\n":
+            self.assertTrue(extract.finished(text, ["add"]), text)
+        self.assertTrue(extract.finished(block(PROGRAM), []))
+
+    def test_it_is_not_finished_while_more_may_matter(self):
+        for text in [f"{F}python\n{ADD}", f"{F}python\n{ADD}    print(a)\n", block(STUB), block("import os\n"),
+                     block("def add(a, b):\n    return helper(a)\n"), f'{F}python\ndef add():\n    """\n{F}',
+                     f'{F}python\ndef add():\n    x = """\nprint(1)\n', block("def add(a, b:\n"),
+                     block("def add(a, b):\n    return TABLE[a]\n")]:
+            self.assertFalse(extract.finished(text, ["add"]), text)
+        self.assertFalse(extract.finished(block(ADD), []))
+
+    def test_the_stub_supplies_what_is_missing(self):
+        text = block("def add(a, b):\n    return fsum([a])\n")
+        self.assertTrue(extract.finished(text, ["add"], "from math import fsum"))
