@@ -11,11 +11,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from parts import files, limits
+from parts.box.checks import Check
 from parts.errors import InputError
 from parts.taskfiles import benchmarks, prose, taskfile
+from parts.taskfiles.sections import Sections
 
 
 class Brief(NamedTuple):
@@ -25,23 +28,31 @@ class Brief(NamedTuple):
     description: str
     stub: str = ""  # imports, helpers, and the signature with its docstring
     names: tuple[str, ...] = ()  # what the code must define; nothing, for a whole program
-    examples: tuple[str, ...] = ()  # checks that the agents may read and run
+    examples: tuple[Check, ...] = ()  # checks that the agents may read and run
     setup: str = ""  # the code that those examples need
     previous: str = ""  # code to revise, when requirements have changed
     kept: tuple[str, ...] = ()  # the tests that this code passed
     program: bool = False  # It is driven through standard input and arguments.
+    module: str = "solution"  # the name under which a test suite imports the code
+    answers: tuple[str, ...] = ()  # the examples that the user gave when asked
+
+    @property
+    def kind(self) -> Literal["function", "program", "open"]:
+        """A task is open while nobody has named what the code must define."""
+        return "function" if self.names else "program" if self.program else "open"
 
 
 class Task(NamedTuple):
     """A brief, and the checks that decide whether code solves it."""
 
     brief: Brief
-    hidden: tuple[str, ...] = ()
+    hidden: tuple[Check, ...] = ()
     setup: str = ""  # the code that the deciding checks need, which may give answers away
-    shown: tuple[str, ...] = ()  # examples that count too; those read out of prose never do
+    shown: tuple[Check, ...] = ()  # examples that count too; those read out of prose never do
+    labels: tuple[str, ...] = ()  # a name for each hidden check, where a benchmark has "base" and "plus"
 
     @property
-    def checks(self) -> tuple[str, ...]:
+    def checks(self) -> tuple[Check, ...]:
         return self.shown + self.hidden
 
 
@@ -168,7 +179,7 @@ assert explains("2 +\n") and prints("2 +\n(1 + 2\nwhat\n600 + 13\n", 613)
 ''',
 }
 
-BENCHMARK = re.compile(r"(?P<path>.+?\.(?:jsonl|jsonl\.gz|json))(?::(?P<task_id>.+))?", re.IGNORECASE)
+BENCHMARK = re.compile(r"(?P<path>.+?\.jsonl?(?:\.gz)?)(?::(?P<task_id>.+))?", re.IGNORECASE)
 
 
 def load(spec: str, examples: str | None = None) -> list[Task]:
@@ -201,6 +212,19 @@ def from_description(text: str, name: str = "description") -> Task:
     names = prose.function_names(text)
     examples = prose.examples(text, names)
     return Task(Brief(name, text, names=names, examples=examples, program=prose.is_program(text)))
+
+
+def with_tests(task: Task, shown: Sequence[str] = (), hidden: Sequence[str] = ()) -> Task:
+    """`task` with unittest or pytest tests added. Each path is a file, a folder or FILE::NAME."""
+    if shown or hidden:
+        raise InputError("test files cannot be read yet")
+    return task
+
+
+def showing_tests(task: Task) -> Task:
+    """`task` with nothing hidden: the agents may read and run every check, and all of them still count."""
+    examples = (*task.brief.examples, *task.hidden)
+    return Task(task.brief._replace(examples=examples, setup=task.setup), (), task.setup, task.checks)
 
 
 def revising(task: Task, path: str) -> Task:
@@ -237,14 +261,14 @@ def _find(spec: str) -> list[Task]:
                      "or give a .py, .txt, .md, .jsonl, .jsonl.gz or .json file")
 
 
-def _task(found: taskfile.Sections) -> Task:
+def _task(found: Sections) -> Task:
     """Draw the line between what the agents see and what they do not."""
     description = prose.tidy(found.description)
     examples = found.shown or prose.examples(description, found.names)
     brief = Brief(found.name, description, found.stub, found.names, examples, found.shown_setup,
-                  program=not found.names)
-    return Task(brief, found.hidden, found.setup, found.shown)
+                  program=not found.names, module=found.module)
+    return Task(brief, found.hidden, found.setup, found.shown, found.labels)
 
 
-def _showing(task: Task, examples: tuple[str, ...]) -> Task:
+def _showing(task: Task, examples: tuple[Check, ...]) -> Task:
     return task._replace(brief=task.brief._replace(examples=examples))

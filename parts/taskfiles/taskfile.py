@@ -9,9 +9,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, Union
+from typing import Union
 
 from parts.errors import InputError
+from parts.taskfiles.sections import Sections, parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -19,19 +20,6 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 GIVEN_TO_CHECKS = ("raises", "run")
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef]
-
-
-class Sections(NamedTuple):
-    """One task as a reader found it. `tasks.Brief` and `tasks.Task` say what each field is."""
-
-    name: str
-    description: str
-    stub: str
-    names: tuple[str, ...]
-    shown: tuple[str, ...]
-    shown_setup: str
-    hidden: tuple[str, ...]
-    setup: str
 
 
 def split(source: str, name: str, label: str) -> Sections:
@@ -50,15 +38,6 @@ def split(source: str, name: str, label: str) -> Sections:
     setup, hidden = _hidden_checks(rest, names)
     stub = _source([node for node in body if node in stubs or node in support], "\n\n")
     return Sections(name, description, stub, names, shown, _source(support), hidden, setup)
-
-
-def parse(source: str, label: str) -> ast.Module:
-    try:
-        return ast.parse(source)
-    except SyntaxError as error:
-        raise InputError(f"{label}:{error.lineno or 1}: not valid Python: {error.msg}") from None
-    except (RecursionError, MemoryError, ValueError):
-        raise InputError(f"{label}: an expression nests too deeply for Python to read") from None
 
 
 def check_names(source: str, label: str) -> None:
