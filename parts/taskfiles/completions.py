@@ -10,8 +10,8 @@ from parts.analysis import syntax
 def joined(stub: str, completion: str) -> str:
     r"""The whole program. A published prompt ends where its body begins, and is followed letter for letter.
 
-    >>> joined('def f(x):\n    """Twice x."""\n    raise NotImplementedError', "    return 2 * x\n")
-    'def f(x):\n    """Twice x."""\n    return 2 * x\n'
+    >>> joined('def f(x):\n    "Twice x."\n    raise NotImplementedError', "    return 2 * x\n")
+    'def f(x):\n    "Twice x."\n    return 2 * x\n'
     """
     try:
         last = syntax.parse(stub).body[-1:]
