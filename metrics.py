@@ -29,7 +29,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from parts.analysis import lines, lint, shape, syntax
+from parts.analysis import lines, lint, shape, spelling, syntax
 from parts.analysis.syntax import DEFINITIONS, FUNCTIONS, Block
 
 # Logical lines
@@ -110,6 +110,18 @@ def file_complexity(tree: ast.Module, scores: dict[Block, int]) -> dict[str, flo
 
 # Halstead
 
+
+def textbook(block: Block) -> dict[str, float]:
+    """Halstead's figures as he defined them: each keyword and sign is an operator, each name and literal an operand.
+
+    >>> figures = textbook(ast.parse("y = f(x) * x"))  # operators: = call *   operands: y, f, x, x
+    >>> figures["vocabulary"], figures["length"], round(figures["volume"], 1)
+    (6, 7, 18.1)
+    """
+    operators, operands = spelling.spell(syntax.walk([block]))
+    return halstead_figures(len(set(operators)), len(set(operands)), len(operators), len(operands))
+
+
 # The operators and the operands of each kind of node that has any. Calls, indexing and `=` have none.
 OPERATIONS: dict[type, Callable[[Any], tuple[list[ast.AST], list[ast.AST]]]] = {
     ast.BinOp: lambda node: ([node.op], [node.left, node.right]),
@@ -157,7 +169,7 @@ def halstead_figures(h1: int, h2: int, n1: int, n2: int) -> dict[str, float]:
     """All else follows from four counts: distinct operators and operands (h1, h2), and their totals (N1, N2)."""
     vocabulary, length = h1 + h2, n1 + n2
     volume = length * math.log(vocabulary, 2) if length else 0  # the bits that it takes to write the code down
-    difficulty = (h1 * n2) / (2 * h2) if length else 0  # grows with more operators, and with reuse of operands
+    difficulty = (h1 * n2) / (2 * h2) if h2 else 0  # grows with more operators, and with reuse of operands
     effort = difficulty * volume
     return {
         "h1": h1,
@@ -166,7 +178,7 @@ def halstead_figures(h1: int, h2: int, n1: int, n2: int) -> dict[str, float]:
         "N2": n2,
         "vocabulary": vocabulary,
         "length": length,
-        "calculated_length": h1 * math.log(h1, 2) + h2 * math.log(h2, 2) if length else 0,
+        "calculated_length": sum(h * math.log(h, 2) for h in (h1, h2) if h),
         "volume": volume,
         "difficulty": difficulty,
         "effort": effort,
@@ -202,6 +214,7 @@ def measure(source: str) -> dict[str, Any]:
         return {
             "lloc": size,
             **counts,
+            "textbook": textbook(block),
             "halstead": effort,
             "maintainability": maintainability(effort["volume"], paths, size, counts),
             "nesting": shape.nesting(block),
