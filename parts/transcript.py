@@ -1,22 +1,25 @@
 """Records a model's replies as they happen, and plays them back in its place.
 
 A transcript holds one JSON object a line. A replay needs only `role` and `reply`, and hands each
-role its replies in order whatever the prompt says, so rewording a prompt does not break it.
+role its replies in order whatever the prompt says, so rewording a prompt does not break it. Calls
+made together end in any order, so each is recorded with the `number` that it was given beforehand.
 """
 
 from __future__ import annotations
 
 import json
 import threading
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from parts import files, limits
-from parts.dialogue.prompts import SYSTEM
 from parts.errors import InputError
+from parts.models import chat
 from parts.models.chat import Model, Reply, Request
+from parts.models.roles import ROLES
 
+USER = "user"  # The role of an answer that a person gave.
+FLAGS = ("cut", "looped", "still_thinking")
 _WRITING = threading.Lock()  # Recorders may share a file.
 
 
@@ -31,16 +34,37 @@ class Recorder:
         self.model, self.path = model, path
         self.name, self.source, self.local = model.name, model.source, model.local
 
+    @property
+    def at_once(self) -> int:
+        return chat.at_once(self.model)
+
     def ask(self, request: Request, on_text: Callable[[str], None] | None = None,
             enough: Callable[[str], bool] | None = None) -> Reply:
         reply = self.model.ask(request, on_text, enough)
-        line = json.dumps(_record(self.name, request, reply)) + "\n"
+        self._write(_record(self.name, request, reply))
+        return reply
+
+    def consult(self, question: str, ask_user: Callable[[], str]) -> str:
+        """The user's answer, which is recorded. A replay that holds one for this question does not ask again."""
+        answer = self.model.answer(question) if isinstance(self.model, Replay) else None
+        if answer is None:
+            answer = ask_user()
+        self._write({"role": USER, "prompt": question, "reply": answer})
+        return answer
+
+    def _write(self, record: dict[str, Any]) -> None:
+        line = json.dumps(record) + "\n"
         try:
             with _WRITING, open(self.path, "ab") as file:
                 file.write(line.encode())
         except OSError as error:
             raise InputError(f"cannot write {self.path}: {error.strerror}; choose another place with --out") from None
-        return reply
+
+
+class Call(NamedTuple):
+    role: str
+    number: int  # 0 if none was recorded.
+    reply: Reply
 
 
 class Replay:
@@ -50,23 +74,59 @@ class Replay:
     local = True
 
     def __init__(self, records: Iterable[dict[str, Any]], name: str = "") -> None:
-        self._replies: defaultdict[str, deque[Reply]] = defaultdict(deque)
+        calls = []
+        self._answers: list[tuple[object, str]] = []
         for record in records:
-            self._replies[record["role"]].append(_reply(record))
-            if not name and record["role"] == "engineer":
+            call = _call(record)
+            if call.role == USER:
+                self._answers.append((record.get("prompt"), call.reply.text))
+            else:
+                calls.append(call)
+            if not name and call.role == "engineer":
                 name = str(record.get("model") or "")
         self.name = name or "transcript"
+        self._left = _as_started(calls)
+        self._in_step = True  # Every request so far had the role and number of a recorded call.
+        self._lock = threading.Lock()
 
     def ask(self, request: Request, on_text: Callable[[str], None] | None = None,
             enough: Callable[[str], bool] | None = None) -> Reply:
-        try:
-            reply = self._replies[request.role].popleft()
-        except IndexError:
-            raise Exhausted(f"the transcript has no reply left for the {request.role}; "
-                            "replay it with the task, --strategy and --budget that recorded it") from None
+        with self._lock:
+            reply = self._left.pop(self._place(request)).reply
         if on_text:
             on_text(reply.text)
         return reply
+
+    def answer(self, question: str) -> str | None:
+        """What the user said to this question, if it was put."""
+        for place, (asked, _) in enumerate(self._answers):
+            if asked in (question, None):
+                return self._answers.pop(place)[1]
+        return None
+
+    def _place(self, request: Request) -> int:
+        """Where the reply is: by its number while this run follows the recorded one, and after that by turn."""
+        for place, call in enumerate(self._left if self._in_step else ()):
+            if (call.role, call.number) == (request.role, request.number):
+                return place
+        self._in_step = False
+        for place, call in enumerate(self._left):
+            if call.role == request.role:
+                return place
+        raise Exhausted(f"the transcript has no reply left for the {request.role}; "
+                        "replay it with the task, --strategy and --budget that recorded it")
+
+
+def _as_started(calls: list[Call]) -> list[Call]:
+    """The calls in the order of their numbers. A number that comes again begins another run in the same file."""
+    if not all(call.number for call in calls):
+        return calls
+    runs: list[dict[int, Call]] = [{}]
+    for call in calls:
+        if call.number in runs[-1]:
+            runs.append({})
+        runs[-1][call.number] = call
+    return [run[number] for run in runs for number in sorted(run)]
 
 
 def read(path: files.PathLike) -> Replay:
@@ -74,7 +134,7 @@ def read(path: files.PathLike) -> Replay:
     records = []
     for number, record in files.read_jsonl(path, limits.TRANSCRIPT):
         try:
-            _reply(record)
+            _call(record)
         except ValueError as error:
             raise InputError(f"{path}:{number}: {error}; --replay takes a run's transcript.jsonl") from None
         records.append(record)
@@ -85,20 +145,27 @@ def read(path: files.PathLike) -> Replay:
 
 def _record(model: str, request: Request, reply: Reply) -> dict[str, Any]:
     return {
-        "role": request.role, "model": model, "system": request.system, "prompt": request.prompt,
-        "demonstration": request.demonstration,
+        "role": request.role, "number": request.number, "model": model, "system": request.system,
+        "prompt": request.prompt, "demonstration": request.demonstration, "think": request.think,
         "temperature": request.temperature, "seed": request.seed, "max_tokens": request.max_tokens,
-        "reply": reply.text, "reasoning": reply.reasoning, "cut": reply.cut,
+        "reply": reply.text, "reasoning": reply.reasoning, **{flag: getattr(reply, flag) for flag in FLAGS},
         "usage": {"prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.completion_tokens,
                   "seconds": round(reply.seconds, 3), "estimated": reply.estimated},
         "tokens": reply.tokens,
     }
 
 
+def _call(record: dict[str, Any]) -> Call:
+    """The call in a record. Raises ValueError, which names the field at fault."""
+    if record.get("role") not in (*ROLES, USER):
+        raise ValueError(f'"role" must be one of {", ".join(ROLES)}, {USER}')
+    number = record.get("number") or 0
+    if not isinstance(number, int) or number < 0:
+        raise ValueError('"number" must be a whole number from 1')
+    return Call(record["role"], number, _reply(record))
+
+
 def _reply(record: dict[str, Any]) -> Reply:
-    """The reply in a record. Raises ValueError, which names the field at fault."""
-    if record.get("role") not in list(SYSTEM):  # A list, as the value may be one that cannot be hashed.
-        raise ValueError(f'"role" must be one of {", ".join(SYSTEM)}')
     if not isinstance(record.get("reply"), str):
         raise ValueError('"reply" must be text')
     try:
@@ -108,8 +175,9 @@ def _reply(record: dict[str, Any]) -> Reply:
         tokens = [(str(text), -_amount(-float(logprob))) for text, logprob in record.get("tokens") or ()]
     except (AttributeError, OverflowError, TypeError, ValueError):
         raise ValueError('"usage" must hold counts, and "tokens" pairs of text and log-probability') from None
-    return Reply(record["reply"], int(prompt), int(completion), record.get("cut") is True, tokens, seconds,
-                 str(record.get("reasoning") or ""), usage.get("estimated") is True)
+    cut, looped, still_thinking = (record.get(flag) is True for flag in FLAGS)
+    return Reply(record["reply"], int(prompt), int(completion), cut, tokens, seconds,
+                 str(record.get("reasoning") or ""), usage.get("estimated") is True, looped, still_thinking)
 
 
 def _amount(value: Any) -> float:

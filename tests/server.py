@@ -53,10 +53,14 @@ def delta(text=None, finish=None, **fields):
     return {"choices": [{"index": 0, "delta": {"content": text, **fields}, "finish_reason": finish}]}
 
 
+class Body(dict):
+    """A request's JSON, which also knows the role in its X-Agent-Role header."""
+
+    role = ""
+
+
 def role_of(body):
-    """The role that a request's system message names."""
-    found = re.search("architect|engineer|tester", body["messages"][0]["content"].lower())
-    return found[0] if found else ""
+    return body.role
 
 
 def words(text):
@@ -102,7 +106,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        body = Body(json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}"))
+        body.role = self.headers.get("X-Agent-Role", "")
         self.server.seen.append((self.path, self.headers))
         self.close_connection = True
         with contextlib.suppress(OSError):  # The client may have heard enough.

@@ -58,6 +58,11 @@ class Model(Protocol):
         """
 
 
+def at_once(model: Model) -> int:
+    """How many requests it pays to send together. A model may say so in an attribute of this name."""
+    return int(getattr(model, "at_once", 1))
+
+
 def split_reasoning(text: str, whole: bool = True) -> tuple[str, str]:
     """The reasoning that leads `text`, and the answer. A tag inside the answer is left alone.
 

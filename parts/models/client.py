@@ -110,7 +110,7 @@ class LiveModel:
 
     def _once(self, body: dict[str, Any], request: Request, deadline: transport.Deadline, stream: Stream) -> Reply:
         path = "/api/chat" if self.address.native else "/chat/completions"
-        with closing(transport.exchange(self.address, path, body, deadline)) as values:
+        with closing(transport.exchange(self.address, path, body, deadline, request.role)) as values:
             stream.read(values)
         reply = stream.reply(request)
         # Ollama's /v1 and its older versions truncate without saying so. No tokenizer has fewer tokens than words.

@@ -80,14 +80,14 @@ def retrying(attempt: Callable[[], T], deadline: Deadline, notify: Callable[[str
         tries += 1
 
 
-def exchange(address: Address, path: str, body: dict[str, Any] | None,
-             deadline: Deadline) -> Generator[Any, None, None]:
+def exchange(address: Address, path: str, body: dict[str, Any] | None, deadline: Deadline,
+             role: str = "") -> Generator[Any, None, None]:
     """POST `body`, or GET without one, and yield each JSON value that comes back. Raises only Fault."""
     model = (body or {}).get("model", "")
     handler = _Handler(deadline)
     proxies = {} if address.loopback else urllib.request.getproxies()
     try:
-        with _opener(handler, proxies).open(_request(address, path, body)) as response:
+        with _opener(handler, proxies).open(_request(address, path, body, role)) as response:
             if response.status // 100 != 2:
                 text = response.read(ERROR_BYTES).decode(errors="replace")
                 raise faults.from_response(address, model, response.status, response.headers, text)
@@ -104,6 +104,16 @@ def exchange(address: Address, path: str, body: dict[str, Any] | None,
         raise deadline.fault(address)
 
 
+def fetch(address: Address, path: str, body: dict[str, Any] | None, read: Callable[[Any], T],
+          deadline: Deadline) -> T:
+    """What `read` finds in the server's one JSON answer."""
+    values = list(exchange(address, path, body, deadline))
+    try:
+        return read(values[0])
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        raise faults.not_protocol(address, json.dumps(values[:1])[1:-1]) from None
+
+
 def _fault(address: Address, error: Exception, proxied: bool) -> Fault:
     if isinstance(error, Fault):
         return error
@@ -116,9 +126,11 @@ def _fault(address: Address, error: Exception, proxied: bool) -> Fault:
     return faults.broke_off(address, str(error) if isinstance(error, OSError) else "the connection closed")
 
 
-def _request(address: Address, path: str, body: dict[str, Any] | None) -> urllib.request.Request:
+def _request(address: Address, path: str, body: dict[str, Any] | None, role: str) -> urllib.request.Request:
     url = address.url + path + (f"?{address.query}" if address.query else "")
     headers = {"User-Agent": "threehats", "Content-Type": "application/json"}
+    if role:  # So that a proxy's log can tell the agents apart, whatever the prompts say.
+        headers["X-Agent-Role"] = role
     if address.key:
         azure = address.host.endswith(".azure.com") or "api-version=" in address.query
         headers.update({"api-key": address.key} if azure else {"Authorization": f"Bearer {address.key}"})

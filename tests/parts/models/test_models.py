@@ -11,7 +11,7 @@ from unittest import mock
 
 from parts import models
 from parts.errors import EndpointError, InputError
-from parts.models import address
+from parts.models import address, embedding, listing
 from parts.models.chat import Request
 from tests import support
 from tests.server import Raw, Server, nobody, vector
@@ -203,7 +203,7 @@ class Network(EndpointCase):
         self.assertRaisesRegex(InputError, "SSL_CERT_FILE", model.ask, REQUEST)
 
     def test_the_parts_that_a_replay_needs_do_not_import_urllib(self):
-        code = "import sys, parts.extract, parts.transcript, parts.exports; print('urllib.request' in sys.modules)"
+        code = "import sys, parts.models.roles, parts.transcript; print('urllib.request' in sys.modules)"
         done = subprocess.run([sys.executable, "-S", "-c", code], cwd=support.ROOT, capture_output=True, text=True)
         self.assertEqual(done.stdout, "False\n")
 
@@ -220,7 +220,7 @@ class Choice(EndpointCase):
                      {"name": "coder:7b-base", "size": 900}, {"name": "general:8b", "size": 50},
                      {"name": "coder:7b", "size": 45}, {"name": "coder:1b", "size": 7})
         self.assertEqual(models.connect(None).name, "coder:7b")
-        listed = [(model.name, model.kind) for model in models.available().models]
+        listed = [(model.name, model.kind) for model in listing.available().models]
         self.assertEqual([name for name, kind in listed if kind == "chat"],
                          ["coder:7b", "general:8b", "coder:1b", "coder:7b-base"])
         self.assertIn(("far", "cloud"), listed)
@@ -248,7 +248,7 @@ class Choice(EndpointCase):
     def test_a_listing_of_another_shape_is_an_error(self):
         for body in "<html>", {"models": [1]}, {"models": [{"name": 3}]}, [], {"models": "x"}, "":
             os.environ["OLLAMA_HOST"] = self.serve(models=Raw(200, body)).url
-            self.assertRaises(EndpointError, models.available)
+            self.assertRaises(EndpointError, listing.available)
 
 
 class Embedding(EndpointCase):
@@ -256,9 +256,9 @@ class Embedding(EndpointCase):
         texts = [f"story {number}" for number in range(70)]
         os.environ["OLLAMA_HOST"] = self.serve().url
         for url in None, self.server.url + "/v1":
-            self.assertEqual(models.embed("m", url, texts), [vector(text) for text in texts])
+            self.assertEqual(embedding.embed("m", url, texts), [vector(text) for text in texts])
 
     def test_unusable_vectors_are_an_error(self):
         for rows in [[1.0]], [[1.0], [1.0, 2.0]], [[1.0], ["a"]], [[1.0], [float("nan")]], [[], []], None:
             os.environ["OLLAMA_HOST"] = self.serve(models=Raw(200, {"embeddings": rows})).url
-            self.assertRaises(EndpointError, models.embed, "m", None, ["a", "b"])
+            self.assertRaises(EndpointError, embedding.embed, "m", None, ["a", "b"])
