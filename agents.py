@@ -60,6 +60,10 @@ class Settings(NamedTuple):
     max_tokens: int | None = None
     seed: int | None = None
     packages: tuple[str, ...] = ()
+    think: str = "auto"
+    linters: bool = False
+    questions: int = 0  # most that may be put to the user
+    greedy: bool = True  # whether the first drafts are the model's likeliest answer; repeated runs must sample
 
 
 class Report(NamedTuple):

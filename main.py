@@ -231,7 +231,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     terminal.prepare()
     try:
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-            result, status = dispatch([word for word in words if word != "--json"])
+            result, status = dispatch([word for word in options.expanded(words) if word != "--json"])
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         return terminal.abandon_output()
     except (Failure, OSError, KeyboardInterrupt) as error:

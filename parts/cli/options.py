@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from parts.errors import InputError
@@ -13,15 +14,54 @@ ROLES = ("architect", "engineer", "tester")
 
 
 class Parser(argparse.ArgumentParser):
-    """The parser of one command. Bad usage is an InputError like any other: one line, and status 2."""
+    """The parser of one command. Bad usage is an InputError like any other: one line, and status 2.
+
+    @FILE stands for the options in that file, and an option that holds one value may be given only once.
+    """
 
     def __init__(self, command: str, description: str, epilog: str = "") -> None:
         super().__init__(f"threehats {command}".strip(), description=description, epilog=epilog, allow_abbrev=False,
                          formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80))
+        for name in (None, "store"):
+            self.register("action", name, _Once)
         self.add_argument("--json", action="store_true", help="print one JSON object, and nothing else, on stdout")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: object,
+                 option: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", set())
+        if self.dest in given and getattr(namespace, self.dest) != value:
+            parser.error(f"{option} is given twice, with different values; it takes only one")
+        given.add(self.dest)
+        setattr(namespace, self.dest, value)
+
+
+def expanded(words: Sequence[str]) -> list[str]:
+    """`words`, with each @FILE replaced by the words in that file. A description may begin with @, and is left alone."""
+    found = []
+    for before, word in zip(["", *words], words):
+        found += _words_in(word[1:]) if word.startswith("@") and before != "--describe" else [word]
+    return found
+
+
+def _words_in(path: str) -> list[str]:
+    """Words as a shell would split them, but for the backslash, which Windows paths need."""
+    import shlex
+
+    from parts import files, limits
+
+    text = re.sub(r"""("[^"]*"|'[^']*')|(?<!\S)(?:#.*|\\$)""", r"\1", files.read_text(path, limits.TASK_FILE),
+                  flags=re.MULTILINE)  # Comments and line continuations go, unless they are quoted.
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise InputError(f"{path}: a quotation is never closed") from None
 
 
 def number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
@@ -57,6 +97,9 @@ def add_solving(parser: argparse.ArgumentParser, many: bool = False) -> None:
     add("--budget", type=number(int, 1, 1000), metavar="N", help="most model calls for one task")
     add("--temperature", type=number(float, 0, 2), metavar="T", help="for every call (default: set by role)")
     add("--max-tokens", type=number(int, 1, 1_000_000), metavar="N", help="for every call (default: set by role)")
+    add("--think", choices=("auto", "on", "off"), default="auto",
+        help="whether a reasoning model reasons (default: once plain drafts keep failing, if it is fast)")
+    add("--linters", action="store_true", help="also count the real flake8 and mypy in the credibility score")
     add_seed(parser)
 
 
@@ -73,6 +116,16 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
         help="CPU seconds for one candidate (default: 10)")
     add("--packages", type=lambda text: tuple(text.replace(",", " ").split()), default=(), metavar="A,B",
         help="installed packages that the code may import (default: the standard library only)")
+    add("--python", metavar="PATH", help="the interpreter, with its packages, that runs the code and the tests")
+
+
+def add_tests(parser: argparse.ArgumentParser, shown: bool = True) -> None:
+    """unittest or pytest tests to add to a task: the arguments of `tasks.with_tests`."""
+    add = parser.add_argument_group("tests (a file, a folder or FILE::NAME; each may repeat)").add_argument
+    add("--tests", action="append", default=[], metavar="PATH", help="tests that the agents may see and run")
+    add("--hidden", action="append", default=[], metavar="PATH", help="tests that only grade")
+    if shown:
+        add("--show-tests", action="store_true", help="let the agents read and run the task's hidden checks")
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:

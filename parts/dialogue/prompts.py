@@ -21,6 +21,7 @@ SYSTEM = {
     "engineer": "You are the engineer. You write short, correct Python.",
     "tester": "You are the tester. You check Python code against its description.",
 }
+ROLES = (*SYSTEM,)
 NO_CODE = "The reply held no Python code. Reply with all of the code in one ```python block."
 CUT_SHORT = "The reply was cut off at the token limit. Write shorter code."
 MOST_FAILURES = 3
