@@ -1,0 +1,30 @@
+"""Tests for solution.py. Run them with `python -m unittest` or `pytest`.
+
+A model wrote the code and the checks, and here no sandbox confines them: read both first, or use the Dockerfile.
+"""
+
+import os
+import sys
+import unittest
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+SOLUTION = os.path.join(HERE, "solution.py")
+sys.path.insert(0, HERE)
+
+
+from solution import scale
+
+
+class SolutionTests(unittest.TestCase):
+    def test_1(self):
+        assert scale(1) == 2
+
+    def test_2(self):
+        assert scale(3) == 6
+
+    def test_3(self):
+        assert scale(0) == 0
+
+
+if __name__ == "__main__":
+    unittest.main()

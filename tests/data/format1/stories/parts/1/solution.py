@@ -1,0 +1,6 @@
+def take(name):
+    return "book " + name
+
+
+if __name__ == "__main__":
+    print(take("one"))
