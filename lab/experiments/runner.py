@@ -7,18 +7,16 @@ from __future__ import annotations
 
 import json
 import os
-import queue
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from lab.experiments import results
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
+from lab.pool import Pool
 from parts import files, terminal
 from parts.cli import options
 from parts.errors import EndpointError, SandboxError
@@ -57,57 +55,38 @@ class Runner:
 
     def work(self, runs: Sequence[Run], jobs: int) -> None:
         """Return once each of `runs` has a result or an error, or its model has been stopped."""
-        waiting = deque(runs)
-        news: queue.SimpleQueue[str | BaseException] = queue.SimpleQueue()
         try:
-            for _ in range(min(jobs, len(runs))):
-                # Daemons, so that Ctrl-C does not wait for a slow reply.
-                threading.Thread(target=self._worker, args=(waiting, news.put), daemon=True).start()
-            for _ in runs:
-                self._tell(self._wait(news))
+            while runs := self._round(runs, jobs):
+                time.sleep(PATIENCE)
         except BaseException:
             self.ending = True
             raise
         finally:
             self.progress.clear()
 
-    def _wait(self, news: queue.SimpleQueue[str | BaseException]) -> str | BaseException:
+    def _round(self, runs: Sequence[Run], jobs: int) -> list[Run]:
+        """Try each run once, and return those that another process has in hand."""
+        taken = []
+        with Pool(lambda run: (run, self._settle(run)), runs, min(jobs, len(runs)), self._tick) as pool:
+            for run, news in pool.as_finished():
+                if news is None:
+                    taken.append(run)
+                    continue
+                if news:
+                    self.progress.clear()
+                    terminal.note(news, "yellow")
+                self.progress.step()
+        return taken
+
+    def _tick(self) -> None:
         """A run on a slow model takes minutes, so keep the line on a terminal moving."""
         progress = self.progress
-        while True:
-            with suppress(queue.Empty):
-                return news.get(timeout=1)
-            if progress.live and progress.done:
-                progress.step(0)
-            elif progress.live:
-                progress.clear()
-                waited = terminal.duration(time.monotonic() - progress.started)
-                terminal.say(f"The first run has taken {waited} so far", "dim", end="", stream=sys.stderr)
-
-    def _tell(self, news: str | BaseException) -> None:
-        if isinstance(news, BaseException):
-            raise news
-        if news:
-            self.progress.clear()
-            terminal.note(news, "yellow")
-        self.progress.step()
-
-    def _worker(self, waiting: deque[Run], tell: Callable[[str | BaseException], None]) -> None:
-        while not self.ending:
-            try:
-                run = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                news = self._settle(run)
-            except BaseException as error:
-                tell(error)
-                return
-            if news is None:
-                waiting.append(run)
-                time.sleep(PATIENCE)
-            else:
-                tell(news)
+        if progress.live and progress.done:
+            progress.step(0)
+        elif progress.live:
+            progress.clear()
+            waited = terminal.duration(time.monotonic() - progress.started)
+            terminal.say(f"The first run has taken {waited} so far", "dim", end="", stream=sys.stderr)
 
     def _settle(self, run: Run) -> str | None:
         """What the user should hear about `run`, if anything; None while another process has it."""

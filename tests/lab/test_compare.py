@@ -146,7 +146,8 @@ class Compare(unittest.TestCase):
         (self.root / "examples.jsonl").write_text('{"task_id": "double", "tests": ["assert f(5) == 10"]}\n')
         with Server([RIGHT]) as server:
             self.compare(server, "--out", "out")
-            refusals = [(self.compare(server, "--out", "out", *args), words) for args, words in (
+            refusals = [(self.compare(server, *args, *(() if "--out" in args else ("--out", "out"))), words)
+                        for args, words in (
                 (("--model", "n", "--seed", 5), "--model is m, not m, n; --seed is 0, not 5"),
                 (("--limit", 1), "its tasks include triple"),
                 (("--examples", "examples.jsonl"), "it has no --examples"),
