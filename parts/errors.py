@@ -16,6 +16,10 @@ class InputError(Failure):
     status = 2
 
 
+class WriteError(Failure):
+    """A file of ours cannot be written, as on a full disk."""
+
+
 class SandboxError(Failure):
     """The sandbox itself broke, so nothing is known about the candidate."""
 

@@ -1,4 +1,4 @@
-"""Reads the user's text and JSON-lines files, with errors that name the file and the line."""
+"""Reads the user's text and JSON-lines files and writes ours, with errors that name the file and the line."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import io
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Union
 
 from parts import limits
-from parts.errors import InputError
+from parts.errors import InputError, WriteError
 
 PathLike = Union[str, "os.PathLike[str]"]
 
@@ -50,9 +50,24 @@ def parse_json(text: str, path: PathLike, first_line: int = 1) -> Any:
 def replace_text(path: PathLike, text: str) -> None:
     """Write a file of ours in one step, so that a reader or a kill never meets half of it."""
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
-    with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write(text)
-    os.replace(draft, path)
+    try:
+        with writing(path):
+            with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                file.write(text)
+            os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.remove(draft)
+        raise
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Name `path` in any fault of the block, as the system's word for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(f"cannot write {path}: {error.strerror}; make room, or choose another place") from None
 
 
 @contextmanager

@@ -6,6 +6,7 @@ line that rewrites itself.
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import re
@@ -40,7 +41,22 @@ def say(text: str = "", style: str = "", *, end: str = "\n", stream: TextIO | No
     text = clean(text)
     if style and is_live(stream) and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{STYLES[style]}m{text}\x1b[0m"
-    print(text, end=end, file=stream, flush=True)
+    _put(text + end, stream)
+
+
+def _put(text: str, stream: TextIO) -> None:
+    """A terminal that was closed takes no more words, and that must not stop the work from being saved."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EIO, errno.ENXIO):
+            raise
+        _silence(stream)
+
+
+def _silence(stream: TextIO) -> None:
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def note(text: str, style: str = "") -> None:
@@ -51,7 +67,7 @@ def note(text: str, style: str = "") -> None:
 def erase_line() -> None:
     """Remove an unfinished line of progress from a terminal."""
     if is_live(sys.stderr):
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        _put("\r\x1b[K", sys.stderr)
 
 
 def prepare() -> None:
@@ -62,7 +78,7 @@ def prepare() -> None:
 
 def abandon_output() -> int:
     """Drop what a closed pipe will never take, and return the exit status that shells expect for it."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    _silence(sys.stdout)
     return 141
 
 
@@ -74,12 +90,26 @@ def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
     slugify      3
     """
     cells = [[clean(str(cell)).replace("\n", " ") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
+    widths = [max(map(width, column)) for column in zip(*cells)]
 
     def pad(index: int, cell: str) -> str:
-        return cell.ljust(widths[index]) if index < left else cell.rjust(widths[index])
+        gap = " " * (widths[index] - width(cell))
+        return cell + gap if index < left else gap + cell
 
     return "\n".join("  ".join(pad(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+
+
+def width(text: str) -> int:
+    r"""The columns that `text` takes: two for a wide character, and none for a combining accent.
+
+    >>> width("Ann"), width("\u674e\u96f7"), width("Zoe\u0308")
+    (3, 4, 3)
+    """
+    if text.isascii():
+        return len(text)
+    import unicodedata
+
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each))
 
 
 def count(number: int, noun: str) -> str:
