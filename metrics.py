@@ -4,7 +4,7 @@ Three questions, one function each:
 
     lloc        How much is there?  Count the statements, however they are laid out.
     complexity  How many ways lead through it?  One, plus one for each decision (McCabe, 1976).
-    halstead    How much must a reader keep in mind?  Count operators and operands (Halstead, 1977).
+    textbook    How much must a reader keep in mind?  Count operators and operands (Halstead, 1977).
 
 Each takes a node of the tree, so try them on a function of your own:
 
@@ -15,11 +15,11 @@ Each takes a node of the tree, so try them on a function of your own:
 ...     else:
 ...         return 1
 ... ''').body[0]
->>> lloc(sign), complexity(sign), halstead(sign)["length"]
-(5, 2, 5)
+>>> lloc(sign), complexity(sign), textbook(sign)["length"]
+(5, 2, 13)
 
 `measure` gathers them, with line counts and lint findings, for a file and for each function in it.
-Complexity and Halstead follow the tool radon; docs/metrics.md lists the few differences.
+Complexity follows the tool radon, and `halstead` gives radon's narrower count. docs/metrics.md has every rule.
 """
 
 from __future__ import annotations
@@ -27,9 +27,11 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 from parts.analysis import lines, lint, shape, spelling, syntax
+from parts.analysis.entry import Entry, Figures, FileComplexity, Finding, FunctionEntry, Halstead, LineCounts
 from parts.analysis.syntax import DEFINITIONS, FUNCTIONS, Block
 
 # Logical lines
@@ -91,7 +93,7 @@ def is_default(case: Any) -> bool:
     return type(case.pattern).__name__ == "MatchAs" and case.pattern.pattern is None and case.guard is None
 
 
-def file_complexity(tree: ast.Module, scores: dict[Block, int]) -> dict[str, float]:
+def file_complexity(tree: ast.Module, scores: dict[Block, int]) -> FileComplexity:
     """Sum up a file, given the complexity of each block in it.
 
     `max` is the worst block anywhere. `average` and `total` are radon's: they see functions, classes and
@@ -111,16 +113,50 @@ def file_complexity(tree: ast.Module, scores: dict[Block, int]) -> dict[str, flo
 # Halstead
 
 
-def textbook(block: Block) -> dict[str, float]:
+def textbook(block: Block) -> Halstead:
     """Halstead's figures as he defined them: each keyword and sign is an operator, each name and literal an operand.
 
     >>> figures = textbook(ast.parse("y = f(x) * x"))  # operators: = call *   operands: y, f, x, x
     >>> figures["vocabulary"], figures["length"], round(figures["volume"], 1)
     (6, 7, 18.1)
     """
-    operators, operands = spelling.spell(syntax.walk([block]))
-    return halstead_figures(len(set(operators)), len(set(operands)), len(operators), len(operands))
+    return halstead_figures(*spelling.spell(syntax.walk([block])))
 
+
+def halstead_figures(operators: Sequence[object], operands: Sequence[object]) -> Halstead:
+    """All else follows from four counts: distinct operators and operands (h1, h2), and their totals (N1, N2)."""
+    h1, h2 = len(set(operators)), len(set(operands))
+    n1, n2 = len(operators), len(operands)
+    vocabulary, length = h1 + h2, n1 + n2
+    volume = bits(length, vocabulary)
+    difficulty = (h1 * n2) / (2 * h2) if h2 else 0  # grows with more operators, and with reuse of operands
+    effort = difficulty * volume
+    return {
+        "h1": h1,
+        "h2": h2,
+        "N1": n1,
+        "N2": n2,
+        "vocabulary": vocabulary,
+        "length": length,
+        "calculated_length": bits(h1, h1) + bits(h2, h2),
+        "volume": volume,
+        "difficulty": difficulty,
+        "effort": effort,
+        "time": effort / 18,  # seconds, at 18 mental steps a second
+        "bugs": volume / 3000,
+    }
+
+
+def bits(length: int, vocabulary: int) -> float:
+    """What it takes to write down `length` words, each one out of `vocabulary`.
+
+    >>> bits(10, vocabulary=4)
+    20.0
+    """
+    return length * math.log(vocabulary, 2) if length else 0
+
+
+# Halstead as radon counts it, and the index that radon builds on that
 
 # The operators and the operands of each kind of node that has any. Calls, indexing and `=` have none.
 OPERATIONS: dict[type, Callable[[Any], tuple[list[ast.AST], list[ast.AST]]]] = {
@@ -132,12 +168,12 @@ OPERATIONS: dict[type, Callable[[Any], tuple[list[ast.AST], list[ast.AST]]]] = {
 }
 
 
-def halstead(block: Block) -> dict[str, float]:
-    """Halstead's figures for the block and for all that is defined in it.
+def halstead(block: Block) -> Halstead:
+    """radon's figures, for comparing with that tool. It counts only arithmetic and logic, so much code scores 0.
 
-    >>> figures = halstead(ast.parse("y = x * x + 1"))  # operators: * +   operands: x, x, x * x, 1
+    >>> figures = halstead(ast.parse("y = f(x) * x"))  # operators: *   operands: f(x), x
     >>> figures["vocabulary"], figures["length"], round(figures["volume"], 1)
-    (5, 6, 13.9)
+    (3, 3, 4.8)
     """
     operators: list[type] = []
     operands: list[tuple[str, object]] = []
@@ -151,11 +187,11 @@ def halstead(block: Block) -> dict[str, float]:
                 operands += [(owner, identity(value)) for value in values]
             elif isinstance(node, FUNCTIONS):
                 pending.append(node)
-    return halstead_figures(len(set(operators)), len(set(operands)), len(operators), len(operands))
+    return halstead_figures(operators, operands)
 
 
 def identity(operand: ast.AST) -> object:
-    """What makes two operands the same: a name or a value. Anything larger is new each time."""
+    """What makes two operands the same for radon: a name or a value. Anything larger is new each time."""
     if isinstance(operand, ast.Name):
         return operand.id
     if isinstance(operand, ast.Attribute):
@@ -165,29 +201,7 @@ def identity(operand: ast.AST) -> object:
     return operand
 
 
-def halstead_figures(h1: int, h2: int, n1: int, n2: int) -> dict[str, float]:
-    """All else follows from four counts: distinct operators and operands (h1, h2), and their totals (N1, N2)."""
-    vocabulary, length = h1 + h2, n1 + n2
-    volume = length * math.log(vocabulary, 2) if length else 0  # the bits that it takes to write the code down
-    difficulty = (h1 * n2) / (2 * h2) if h2 else 0  # grows with more operators, and with reuse of operands
-    effort = difficulty * volume
-    return {
-        "h1": h1,
-        "h2": h2,
-        "N1": n1,
-        "N2": n2,
-        "vocabulary": vocabulary,
-        "length": length,
-        "calculated_length": sum(h * math.log(h, 2) for h in (h1, h2) if h),
-        "volume": volume,
-        "difficulty": difficulty,
-        "effort": effort,
-        "time": effort / 18,  # seconds, at 18 mental steps a second
-        "bugs": volume / 3000,
-    }
-
-
-def maintainability(volume: float, paths: float, size: int, counts: dict[str, int]) -> float | None:
+def maintainability(volume: float, paths: float, size: int, counts: LineCounts) -> float | None:
     """The three metrics and the share of comments, blended into 0 to 100. None if there is no volume to go by."""
     if not volume:
         return None
@@ -200,8 +214,8 @@ def maintainability(volume: float, paths: float, size: int, counts: dict[str, in
 # A whole file
 
 
-def measure(source: str) -> dict[str, Any]:
-    """Every figure for one file, with its functions and its lint findings. Raises SyntaxError."""
+def measure(source: str) -> Entry:
+    """Every figure for one file, with its functions and its lint findings. Raises SyntaxError or MemoryError."""
     source = syntax.normalized(source)
     tree = syntax.parse(source)
     physical = lines.read(source)
@@ -209,29 +223,31 @@ def measure(source: str) -> dict[str, Any]:
     named = sorted(syntax.definitions(tree), key=lambda pair: pair[1].lineno)
     scores: dict[Block, int] = {tree: complexity(tree), **{node: complexity(node) for _, node in named}}
 
-    def figures(block: Block, paths: float, first: int, last: int) -> dict[str, Any]:
-        counts, size, effort = physical.counts(first, last), lloc(block), halstead(block)
+    def figures(block: Block, paths: float, first: int, last: int) -> Figures:
+        counts, size, radons = physical.counts(first, last), lloc(block), halstead(block)
+        levels = syntax.levels(block)  # One walk gives both the depth and the nodes that `textbook` counts.
         return {
             "lloc": size,
             **counts,
-            "textbook": textbook(block),
-            "halstead": effort,
-            "maintainability": maintainability(effort["volume"], paths, size, counts),
+            "textbook": halstead_figures(*spelling.spell(chain(*levels))),
+            "halstead": radons,
+            "maintainability": maintainability(radons["volume"], paths, size, counts),
             "nesting": shape.nesting(block),
-            "ast_depth": shape.ast_depth(block),
+            "ast_depth": len(levels),
             "empty": shape.is_empty(block),
             "redundant_imports": sum(checked.repeated_imports.get(line, 0) for line in range(first, last + 1)),
         }
 
-    functions: list[dict[str, Any]] = [
-        {"name": name, "line": node.lineno, "complexity": scores[node]}
-        | figures(node, scores[node], syntax.first_line(node), syntax.last_line(node))
+    functions: list[FunctionEntry] = [
+        {"name": name, "line": node.lineno, "complexity": scores[node],
+         **figures(node, scores[node], syntax.first_line(node), syntax.last_line(node))}
         for name, node in named
         if isinstance(node, FUNCTIONS)
     ]
     summary = file_complexity(tree, scores)
     sizes = [function["lloc"] for function in functions]
-    return figures(tree, summary["total"], 1, len(physical.text)) | {
+    return {
+        **figures(tree, summary["total"], 1, len(physical.text)),
         "complexity": summary,
         "function_size": {"average": mean(sizes), "max": max(sizes, default=0)},
         "functions": functions,
@@ -239,7 +255,7 @@ def measure(source: str) -> dict[str, Any]:
     }
 
 
-def defects(source: str) -> list[dict[str, Any]]:
+def defects(source: str) -> list[Finding]:
     """The findings that point to a mistake, such as an undefined name. Empty if `source` does not parse.
 
     >>> defects("print(totl) ")

@@ -5,24 +5,28 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import metrics
 from parts import limits, terminal
 from parts.analysis import lint
+from parts.analysis.entry import Entry, Figures, Finding
 from parts.cli import options
 from parts.errors import Failure, InputError
 from parts.terminal import count
 
-Entry = dict[str, Any]
 Row = tuple[object, ...]
 
 COLUMNS = ("nesting", "LLOC", "SLOC", "volume", "difficulty", "MI")  # of functions and of files
 ROWS = 20  # of each table, without --all
 BYTES_PER_WORKER = 60_000  # Below this, starting a process costs more than it saves.
+BYTES_AT_ONCE = 2 * limits.SOURCE_FILE  # A tree takes 100 to 900 times its file's size, on each core.
+WINDOWS_WORKERS = 61  # the most that a pool may have there
 GC_THRESHOLD = 200_000  # A tree is a great many new objects with no cycles, so look for cycles seldom.
 
 
@@ -111,6 +115,8 @@ def measure_file(path: str) -> Entry | Problem:
         return metrics.measure(source)
     except SyntaxError as error:
         return Problem(f"does not parse: {error.msg}", error.lineno)
+    except MemoryError:
+        return Problem("there is not enough memory to measure it; free some, or split the file")
 
 
 # Using every core
@@ -120,8 +126,7 @@ def measure_all(paths: Sequence[str], jobs: int, problems: dict[str, Problem]) -
     """The entry for each of `paths`, in order. Those that have none go into `problems`."""
     gc.freeze()  # What is loaded by now stays to the end.
     gc.set_threshold(GC_THRESHOLD)
-    size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-    workers = min(jobs, len(paths), size // BYTES_PER_WORKER)
+    workers = worker_count([os.path.getsize(path) for path in paths if os.path.isfile(path)], jobs)
     outcomes = _in_processes(paths, workers) if workers > 1 else map(measure_file, paths)
     files = {}
     progress = terminal.Progress(len(paths), "file")
@@ -133,6 +138,14 @@ def measure_all(paths: Sequence[str], jobs: int, problems: dict[str, Problem]) -
         progress.step()
     progress.clear()
     return files
+
+
+def worker_count(sizes: Sequence[int], jobs: int, platform: str = sys.platform) -> int:
+    """How many processes to use for files of these sizes. Even the largest must fit in memory side by side."""
+    largest = sorted((size for size in sizes if size <= limits.SOURCE_FILE), reverse=True)
+    fitting = sum(total <= BYTES_AT_ONCE for total in accumulate(largest))
+    workers = min(jobs, fitting, sum(largest) // BYTES_PER_WORKER)
+    return min(workers, WINDOWS_WORKERS) if platform == "win32" else workers
 
 
 def _in_processes(paths: Sequence[str], workers: int) -> Iterator[Entry | Problem]:
@@ -188,12 +201,13 @@ def show(files: dict[str, Entry], limit: int | None) -> None:
         count(len(findings) - defects, "whitespace finding"),
     ]
     terminal.say(", ".join(totals), "bold")
-    terminal.say("CC: cyclomatic complexity. MI: maintainability, 0 to 100. --json has every figure.", "dim")
+    terminal.say("CC: cyclomatic complexity. Volume and difficulty: Halstead's, of every operator and operand.", "dim")
+    terminal.say("MI: radon's maintainability index, 0 to 100. --json has every figure.", "dim")
 
 
 def _function_rows(files: dict[str, Entry]) -> list[Row]:
     found = [(path, function) for path, entry in files.items() for function in entry["functions"]]
-    found.sort(key=lambda pair: (-pair[1]["complexity"], -pair[1]["halstead"]["volume"]))
+    found.sort(key=lambda pair: (-pair[1]["complexity"], -pair[1]["textbook"]["volume"]))
     return [(each["name"], f"{path}:{each['line']}", each["complexity"], *_cells(each)) for path, each in found]
 
 
@@ -204,8 +218,8 @@ def _file_rows(files: dict[str, Entry]) -> list[Row]:
     ]
 
 
-def _cells(entry: Entry) -> Row:
-    halstead, index = entry["halstead"], entry["maintainability"]
+def _cells(entry: Figures) -> Row:
+    halstead, index = entry["textbook"], entry["maintainability"]
     figures = f"{halstead['volume']:.0f}", f"{halstead['difficulty']:.1f}", "n/a" if index is None else f"{index:.0f}"
     return entry["nesting"], entry["lloc"], entry["sloc"], *figures
 
@@ -218,7 +232,7 @@ def _show_table(head: Sequence[str], rows: list[Row], limit: int | None, left: i
         _end_list(len(rows), limit, head[0])
 
 
-def _show_findings(findings: list[tuple[str, Entry]], limit: int | None) -> None:
+def _show_findings(findings: list[tuple[str, Finding]], limit: int | None) -> None:
     """The gravest defects first. Whitespace is only listed on request."""
     order = list(lint.DEFECTS)
     if limit:

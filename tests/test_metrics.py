@@ -130,7 +130,66 @@ class Complexity(unittest.TestCase):
         self.assertEqual(metrics.measure("if a or b: c")["complexity"], {"average": 0, "max": 3, "total": 3})
 
 
-class Halstead(unittest.TestCase):
+class Textbook(unittest.TestCase):
+    def check(self, cases):
+        """Each case lists its operators and its operands, as docs/metrics.md has them."""
+        for source, (operators, operands) in cases.items():
+            with self.subTest(source):
+                figures = metrics.textbook(ast.parse(source))
+                listed = operators.split(), operands.split()
+                self.assertEqual([figures[key] for key in ("h1", "h2", "N1", "N2")],
+                                 [len(set(words)) for words in listed] + [len(words) for words in listed])
+                self.assertEqual(metrics.measure(source)["textbook"], figures)
+
+    def test_expressions(self):
+        self.check({
+            "": ("", ""),
+            "pass": ("pass", ""),
+            "x": ("", "x"),
+            "x = y = f(a, *b, k=1, **c)[0].k": ("= = call * = ** index .", "x y f a b k 1 c 0 k"),
+            "x += -x - (1)": ("+= negative -", "x x 1"),
+            "a < b <= c and a and not b": ("< <= and and not", "a b c a b"),
+            "[1, 1.0, True, '1', 1, a, 'a']": ("list", "1 1.0 True '1' 1 a 'a'"),
+            "{a: b[1:], **c}, {a}": ("tuple dict index slice ** set", "a b 1 c a"),
+            "[x if x else 0 for x in a if x]": ("list if else for if", "x x 0 x a x"),
+            "f'a{x!r}b{x:>{w}}'": ("f-string field field f-string field", "'ab' x x '>' w"),
+        })
+
+    def test_statements(self):
+        self.check({
+            "if a: b\nelif c: d\nelse:\n if e: f": ("if elif else if", "a b c d e f"),
+            "for a in b: break\nelse: del a": ("for break else del", "a b a"),
+            "try: a\nexcept E as e: raise F from e\nfinally: b": ("try except as raise from finally", "a E e F e b"),
+            "with a as b, c: assert b": ("with as assert", "a b c b"),
+            "import a.b as c\nfrom .a import *": ("import . as from . import *", "a b c a"),
+            "@d\ndef f(a: int, /, b=1, *, c, **e) -> int:\n 'Doc.'": ("@ def : / = * ** ->", "d f a int b 1 c e int"),
+            "class C(B):\n x: int = lambda: 0": ("class : = lambda", "C B x int 0"),
+        })
+
+    @unittest.skipIf(sys.version_info < (3, 12), "needs match and type parameters")
+    def test_newer_syntax(self):
+        self.check({
+            "match a:\n case [1 | None, *b] as c if b: d\n case P(x=_): d":
+                ("match case list | * as if case call =", "a 1 None b c b d P x _ d"),
+            "type A[T: int] = T": ("type : =", "A T int T"),
+        })
+
+    def test_the_example_that_the_docs_work_by_hand(self):
+        source = "def shipping(weight):\n if weight > 20 or weight < 0:\n  return None\n return weight * 2"
+        figures = metrics.measure(source)["functions"][0]["textbook"]
+        self.assertEqual([round(figures[key], 2) for key in ("h1", "h2", "N1", "N2", "volume", "difficulty", "time")],
+                         [7, 6, 8, 9, 62.91, 5.25, 18.35])
+
+    def test_lengths_add_up_and_layout_changes_nothing(self):
+        rng = random.Random(5)
+        for _ in range(50):
+            first, second = ("\n".join(random_block(rng)[0]) + "\n" for _ in range(2))
+            one, other, both = (metrics.textbook(ast.parse(source)) for source in (first, second, first + second))
+            self.assertEqual(both["length"], one["length"] + other["length"])
+            self.assertEqual(metrics.textbook(ast.parse(ast.unparse(ast.parse(first)))), one)
+
+
+class RadonsHalstead(unittest.TestCase):
     def test_counts(self):
         cases = {
             "x = f(a, b)[0].c": (0, 0, 0, 0),
@@ -197,7 +256,7 @@ class WholeFiles(unittest.TestCase):
     def test_the_parser_stays_quiet(self):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            metrics.measure('x = "\\d", f"\\{x}"')
+            metrics.measure('x = "\\d", f"\\{x}", 1if x else 2  # why\ndef f():\n try: pass\n finally: return')
         self.assertEqual(caught, [])
 
     def test_random_programs(self):
@@ -208,6 +267,6 @@ class WholeFiles(unittest.TestCase):
             self.assertEqual(plain["lloc"], len(lines))
             self.assertEqual(plain["complexity"]["max"], 1 + branches + sum("assert" in line for line in lines))
             spaced = metrics.measure("".join(f"{line}  # it's \"why\"\n\n# note\n" for line in lines))
-            for key in "lloc", "sloc", "complexity", "halstead", "nesting", "ast_depth":
+            for key in "lloc", "sloc", "complexity", "textbook", "halstead", "nesting", "ast_depth":
                 self.assertEqual(spaced[key], plain[key])
             self.assertEqual((spaced["comments"], spaced["loc"]), (2 * len(lines), 3 * len(lines)))

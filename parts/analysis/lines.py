@@ -11,9 +11,12 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from parts.analysis.entry import LineCounts
+
 KINDS = CODE, BLANK, SINGLE, MULTI = "sloc", "blank", "single_comments", "multi"
 # From Python 3.12 an f-string comes in pieces, and a line may end between them.
-FSTRING = {getattr(tokenize, "FSTRING_START", -1): 1, getattr(tokenize, "FSTRING_END", -2): -1}
+STEPS = {"FSTRING_START": 1, "FSTRING_END": -1, "TSTRING_START": 1, "TSTRING_END": -1}
+FSTRING = {getattr(tokenize, name): step for name, step in STEPS.items() if hasattr(tokenize, name)}
 FOLD = 500  # characters
 
 ORDINARY = r"""[^"'#\\()\[\]{}\n]+"""
@@ -26,11 +29,12 @@ class Lines(NamedTuple):
     kinds: list[str]  # one of KINDS for each line
     comments: dict[int, int]  # a comment's line -> the first line that a string or a backslash joins to it
 
-    def counts(self, first: int, last: int) -> dict[str, int]:
+    def counts(self, first: int, last: int) -> LineCounts:
         """The counts for lines `first` to `last`. The four kinds add up to `loc`."""
         kinds = self.kinds[first - 1 : last]
         comments = len(self.comments.keys() & range(first, last + 1))
-        return {"loc": len(kinds), **{kind: kinds.count(kind) for kind in KINDS}, "comments": comments}
+        return {"loc": len(kinds), "sloc": kinds.count(CODE), "blank": kinds.count(BLANK),
+                "single_comments": kinds.count(SINGLE), "multi": kinds.count(MULTI), "comments": comments}
 
 
 def read(source: str) -> Lines:
@@ -44,7 +48,8 @@ def read(source: str) -> Lines:
     numbers = [0]  # the line that each of the tokenizer's rows comes from
     joined_from, open_fstrings = 1, 0
     logical: list[tokenize.TokenInfo] = []  # the first two tokens of the logical line
-    warnings.filterwarnings("ignore", "invalid escape sequence", module="<string>")
+    for category in SyntaxWarning, DeprecationWarning:  # The tokenizer warns too, of a file that it calls <string>.
+        warnings.filterwarnings("ignore", category=category, module="<string>")
     for token in tokenize.generate_tokens(_rows(lines, numbers).__next__):
         open_fstrings += FSTRING.get(token.type, 0)
         if token.type == tokenize.COMMENT:

@@ -24,20 +24,6 @@ def nesting(block: syntax.Block) -> int:
     return deepest
 
 
-def ast_depth(block: syntax.Block) -> int:
-    """The number of nodes on the longest path down from `block`.
-
-    >>> ast_depth(ast.parse("x = a + 1"))  # Module, Assign, BinOp, Name
-    4
-    """
-    depth = 0
-    level: list[ast.AST] = [block]
-    while level:
-        depth += 1
-        level = [child for node in level if syntax.FIELDS[type(node)] for child in syntax.children(node)]
-    return depth
-
-
 def is_empty(block: syntax.Block) -> bool:
     """Whether `block` holds only definitions, imports, docstrings and placeholders such as `pass`.
 

@@ -60,8 +60,11 @@ def _parameters(node: ast.arguments) -> list[str]:
     return defaults + _present(("/", node.posonlyargs), ("*", node.vararg or node.kwonlyargs), ("**", node.kwarg))
 
 
-def _dots(path: str | None) -> list[str]:
-    return ["."] * (path or "").count(".")
+def _import(node: ast.Import | ast.ImportFrom) -> list[str]:
+    signs = ["from"] + ["."] * (node.level + (node.module or "").count(".")) if isinstance(node, ast.ImportFrom) else []
+    for alias in node.names:
+        signs += ["."] * alias.name.count(".") + _present(("*", alias.name == "*"), ("as", alias.asname))
+    return signs
 
 
 # The operators that depend on what a node holds.
@@ -82,8 +85,7 @@ MORE_SIGNS: dict[str, Rule] = {
     "ExceptHandler": lambda node: _present(("as", node.name)),
     "Raise": lambda node: _present(("from", node.cause)),
     "withitem": lambda node: _present(("as", node.optional_vars)),
-    "ImportFrom": lambda node: ["from", *["."] * node.level, *_dots(node.module)],
-    "alias": lambda node: _dots(node.name) + _present(("*", node.name == "*"), ("as", node.asname)),
+    **dict.fromkeys(("Import", "ImportFrom"), _import),
     **dict.fromkeys(("FunctionDef", "AsyncFunctionDef", "ClassDef"), _definition),
     "arguments": _parameters,
     "arg": lambda node: [":"] if node.annotation else [],
@@ -102,6 +104,10 @@ def _names(*paths: str | None) -> list[str]:
     return [name for path in paths if path and path != "*" for name in path.split(".")]
 
 
+def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
+    return _names(getattr(node, "module", None), *(path for alias in node.names for path in (alias.name, alias.asname)))
+
+
 # The names that a node holds as plain strings, not as Name nodes.
 NAMES: dict[str, Rule] = {
     **dict.fromkeys(("FunctionDef", "AsyncFunctionDef", "ClassDef", "TypeVar", "TypeVarTuple", "ParamSpec"),
@@ -112,8 +118,7 @@ NAMES: dict[str, Rule] = {
     "arg": lambda node: [node.arg],
     "keyword": lambda node: [node.arg] if node.arg else [],
     "ExceptHandler": lambda node: _names(node.name),
-    "ImportFrom": lambda node: _names(node.module),
-    "alias": lambda node: _names(node.name, node.asname),
+    **dict.fromkeys(("Import", "ImportFrom"), _imported),
     "MatchClass": lambda node: node.kwd_attrs,
     "MatchMapping": lambda node: _names(node.rest),
 }

@@ -24,7 +24,10 @@ FIELDS: dict[type, tuple[str, ...]] = {
     for kind in vars(ast).values()
     if isinstance(kind, type) and issubclass(kind, ast.AST)
 }
+CLAUSE_FIELDS = {kind: [field for field in CLAUSES if field in fields] for kind, fields in FIELDS.items()}
 FILENAME = "<measured>"
+PARSER_BYTES = 1000  # the most memory that Python's parser takes for a character; ordinary code takes a tenth
+TOO_DEEP = "nested too deeply for Python's own parser"
 
 
 def normalized(source: str) -> str:
@@ -33,51 +36,75 @@ def normalized(source: str) -> str:
 
 
 def parse(source: str) -> ast.Module:
-    """The tree of `source`. Whatever stops the parser is a SyntaxError."""
+    """The tree of `source`. Whatever in it stops the parser is a SyntaxError; a lack of memory is a MemoryError."""
     warnings.filterwarnings("ignore", module=FILENAME)  # Unlike catch_warnings, this is safe among threads.
     if "\0" in source:
         raise SyntaxError("a null byte in the source", (FILENAME, source.count("\n", 0, source.index("\0")) + 1, 1, ""))
     try:
         return ast.parse(source, FILENAME)
-    except (RecursionError, MemoryError):
-        raise SyntaxError("nested too deeply for Python's own parser") from None
+    except RecursionError:
+        raise SyntaxError(TOO_DEEP) from None
+    except (MemoryError, SystemError):
+        # The parser also calls a full stack a MemoryError. If memory is what ran out, asking for it fails again.
+        bytes(PARSER_BYTES * len(source))
+        raise SyntaxError(TOO_DEEP) from None
     except ValueError as error:
         raise SyntaxError(str(error)) from None
 
 
 def children(node: ast.AST) -> list[ast.AST]:
     """The nodes directly inside `node`, without markers such as Load and Add."""
+    return _below((node,))
+
+
+def _below(nodes: Iterable[ast.AST], closed: tuple[type, ...] = ()) -> list[ast.AST]:
+    """The children of a whole level at once, since a call for each node would slow every walk."""
     found: list[ast.AST] = []
-    for field in FIELDS[type(node)]:
-        value = getattr(node, field)
-        if type(value) is list:
-            found += filter(None, value)
-        elif type(value) in FIELDS:
-            found.append(value)
+    for node in nodes:
+        fields = FIELDS[type(node)]
+        if fields and type(node) not in closed:
+            for field in fields:
+                value = getattr(node, field)
+                if type(value) in FIELDS:
+                    found.append(value)
+                elif value and type(value) is list:
+                    found += filter(None, value)
     return found
 
 
 def walk(roots: Iterable[ast.AST], closed: tuple[type, ...] = ()) -> list[ast.AST]:
     """`roots` and all that is inside them. A node of a `closed` type is listed but not entered."""
-    found = list(roots)
-    for node in found:
-        if FIELDS[type(node)] and type(node) not in closed:
-            found += children(node)
+    found = level = list(roots)
+    while level := _below(level, closed):
+        found += level
+    return found
+
+
+def levels(root: ast.AST) -> list[list[ast.AST]]:
+    """Like `walk`, with a list for each depth.
+
+    >>> [len(level) for level in levels(ast.parse("x = a + 1"))]  # Module; Assign; x and BinOp; a and 1
+    [1, 1, 2, 2]
+    """
+    found = [[root]]
+    while below := _below(found[-1]):
+        found.append(below)
     return found
 
 
 def clauses(node: ast.AST) -> list[ast.AST]:
     """The statements, `except` handlers and `case`s directly inside `node`."""
-    if not (hasattr(node, "body") or hasattr(node, "cases")):
-        return []
-    return [child for field in CLAUSES for child in getattr(node, field, ())]
+    found: list[ast.AST] = []
+    for field in CLAUSE_FIELDS[type(node)]:
+        found += getattr(node, field)
+    return found
 
 
 def statements(roots: Iterable[ast.AST], closed: tuple[type, ...] = ()) -> list[ast.AST]:
     """Like `walk`, but it stays out of expressions."""
     found = list(roots)
     for node in found:
-        if type(node) not in closed:
+        if CLAUSE_FIELDS[type(node)] and type(node) not in closed:
             found += clauses(node)
     return found
 

@@ -3,13 +3,14 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import unittest
 from importlib.util import find_spec
 
 from lab import metrics as measure
 from parts import limits
-from tests.support import cli, folder
+from tests.support import cli, command, folder
 
 SOURCE = 'import os\n\n\ndef calm():\n    return "caf\xe9"\n\n\ndef busy(a, b):\n    return 1 if a and b else 2\n'
 
@@ -77,6 +78,26 @@ class Command(unittest.TestCase):
             self.write(f"{number}.py", SOURCE + "x = 1 + 1\n" * number + "#" * measure.BYTES_PER_WORKER)
         self.write("broken.py", "(")
         self.assertEqual(self.measured(".", "--jobs", 2, status=2), self.measured(".", "--jobs", 1, status=2))
+
+    def test_workers_are_limited_by_memory_and_by_windows(self):
+        many = [measure.BYTES_PER_WORKER] * 65
+        self.assertEqual([measure.worker_count(many, 64, system) for system in ("linux", "win32")], [64, 61])
+        self.assertEqual(measure.worker_count([limits.SOURCE_FILE] * 9, 8), 2)
+
+    def test_the_table_has_the_textbook_count(self):
+        self.write("a.py", "def f(x):\n    return g(x)\n")  # def return call; f x g x
+        self.assertEqual(cli("metrics", "a.py", cwd=self.root).stdout.splitlines()[1].split()[6:8], ["18", "2.0"])
+
+    @unittest.skipUnless(sys.platform == "linux", "needs a limit on memory")
+    def test_a_lack_of_memory_is_called_that(self):
+        import resource
+
+        self.write("dense.py", "a\n" * 300_000)
+        self.write("good.py")
+        done = subprocess.run(command("metrics", ".", "--jobs", 1), cwd=self.root, capture_output=True, text=True,
+                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (120 * limits.MB,) * 2))
+        self.assertIn("dense.py: there is not enough memory", done.stderr)
+        self.assertIn("1 file, 2 functions", done.stdout)
 
     def test_measured_code_is_never_run(self):
         canary = self.root / "ran"

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from parts.analysis.entry import Finding
 from parts.analysis.lines import Lines
 from parts.analysis.lint import names, spacing
 
@@ -26,14 +27,14 @@ EVERY_CODE = ("",)
 
 
 class Checked(NamedTuple):
-    findings: list[dict[str, Any]]  # {"code", "line", "message"}, in line order
+    findings: list[Finding]  # in line order
     repeated_imports: dict[int, int]  # line -> how many names it imports that were already imported
 
 
 def check(tree: ast.Module, lines: Lines) -> Checked:
     book = names.follow(tree)
     silenced = _silenced(lines)
-    findings = [
+    findings: list[Finding] = [
         {"code": code, "line": line, "message": message}
         for line, code, message in sorted([*book.findings, *spacing.check(tree, lines)])
         if not code.startswith(silenced.get(line, ()) + silenced.get(0, ()))

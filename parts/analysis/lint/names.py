@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import itertools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,15 @@ from parts.analysis.lint import hints, scopes
 from parts.analysis.lint.scopes import Binding, Book, Branch, Scope
 
 Nodes = Iterator[ast.AST]
+
+
+class Loop:
+    """A read that the first round can skip may find a name that is bound further down, in the round before."""
+
+    def __init__(self, depth: int) -> None:
+        self.depth = depth  # of the branches around its body
+        self.early: list[tuple[Scope, ast.Name]] = []  # such reads
+        self.bound: set[str] = set()
 
 
 def follow(tree: ast.Module) -> Book:
@@ -35,9 +45,12 @@ class Follower:
         self.branch: Branch = ()
         self.postponed: list[tuple[Iterable[ast.AST], Scope, Branch]] = []
         self.storing = scopes.ASSIGNMENT  # the kind of binding that a stored name makes
+        self.updating = False  # `x += 1`, which cannot give x its first value
         self.in_hint = False  # strings here are types
         self.in_fstring = False
-        self.lazy_hints = False  # from __future__ import annotations
+        self.lazy_hints = sys.version_info >= (3, 14)  # Before that, `from __future__ import annotations` asks for it.
+        self.loop: Loop | None = None  # the outermost one
+        self.may_be_skipped = False  # in a later part of `a or b`, or of `a if b else c`
         self.expects_name_error = False
 
     def visit(self, nodes: Iterable[ast.AST]) -> None:
@@ -65,6 +78,8 @@ class Follower:
     def bind(self, name: str, kind: str, line: int) -> Binding:
         binding = Binding(name, kind, line, self.branch)
         self.book.bind(self.scope, binding)
+        if self.loop and not self.updating:
+            self.loop.bound.add(name)
         return binding
 
     # Names
@@ -74,13 +89,17 @@ class Follower:
             self.read(node)
         elif type(node.ctx) is ast.Store:
             self.bind(node.id, self.storing, node.lineno)
-        elif any(isinstance(statement, (ast.If, ast.While)) for statement, _ in self.branch):
-            self.book.read(self.scope, node.id)  # This `del` may not run, so the name stays.
-        elif not self.scope.names.pop(node.id, None) and not self.book.star_imports:
+        elif any(arm > 0 or not hasattr(statement, "handlers") for statement, arm in self.branch):
+            self.book.read(self.scope, node.id, node.lineno)  # This `del` may not run, so the name stays.
+        elif not self.scope.unbind(node.id, node.lineno) and not self.book.star_imports:
             self.book.undefined.append((node.lineno, node.id))
 
     def read(self, node: ast.Name) -> None:
-        if not self.book.read(self.scope, node.id, self.in_hint) and not self.expects_name_error:
+        if self.book.read(self.scope, node.id, node.lineno, self.in_hint) or self.expects_name_error:
+            return
+        if self.loop and (self.may_be_skipped or len(self.branch) > self.loop.depth):
+            self.loop.early.append((self.scope, node))
+        else:
             self.book.undefined.append((node.lineno, node.id))
 
     def on_Global(self, node: ast.Global | ast.Nonlocal) -> None:
@@ -115,10 +134,11 @@ class Follower:
         if isinstance(node.target, ast.Name):
             self.read(node.target)
         self.note_exports(node.target, node.value)
-        yield from (node.value, node.target)
+        yield node.value
+        yield from self.under("updating", True, [node.target])
 
     def on_AnnAssign(self, node: ast.AnnAssign) -> Nodes:
-        yield from self.annotations([node.annotation])
+        yield from self.annotations([node.annotation], never_run=self.scope.kind == scopes.FUNCTION)
         if node.value:
             self.note_exports(node.target, node.value)
             is_type = hints.typing_name(node.annotation, self.scope) == "TypeAlias"
@@ -129,6 +149,8 @@ class Follower:
         yield node.value
         home = next(scope for scope in self.scope.chain if scope.kind != scopes.COMPREHENSION)
         self.book.bind(home, Binding(node.target.id, scopes.ASSIGNMENT, node.lineno, self.branch))
+        if self.loop:
+            self.loop.bound.add(node.target.id)
 
     def on_withitem(self, node: ast.withitem) -> Nodes:
         yield node.context_expr
@@ -159,7 +181,27 @@ class Follower:
     def on_For(self, node: ast.For | ast.AsyncFor) -> Nodes:
         yield node.iter
         yield from self.under("storing", scopes.LOOP, [node.target])
-        yield from (*node.body, *node.orelse)
+        yield from self.repeated(node.body, len(self.branch))
+        yield from node.orelse
+
+    def on_While(self, node: ast.While) -> Nodes:
+        return self.repeated(self.on_If(node), len(self.branch) + 1)
+
+    def repeated(self, nodes: Iterable[ast.AST], depth: int) -> Nodes:
+        """Visit a loop, and then settle the reads that had to wait for its end."""
+        if self.loop:
+            yield from nodes
+            return
+        loop = Loop(depth)
+        yield from self.under("loop", loop, nodes)
+        for scope, name in loop.early:
+            if not (name.id in loop.bound and self.book.read(scope, name.id, name.lineno)):
+                self.book.undefined.append((name.lineno, name.id))
+
+    def on_BoolOp(self, node: ast.BoolOp | ast.IfExp) -> Nodes:
+        first, *others = syntax.children(node)
+        yield first
+        yield from self.under("may_be_skipped", True, others)
 
     def on_Try(self, node: ast.Try) -> Nodes:
         caught = syntax.walk(handler.type for handler in node.handlers if handler.type)
@@ -180,9 +222,9 @@ class Follower:
         before = self.scope.names.pop(node.name, None)
         self.bind(node.name, scopes.ASSIGNMENT, node.lineno)
         yield from syntax.children(node)
-        error = self.scope.names.pop(node.name, None)
-        if error and not error.used:
-            self.book.report_unused_variable(node.name, node.lineno)
+        if error := self.scope.unbind(node.name, node.end_lineno or node.lineno):
+            error.line = node.lineno
+            self.book.caught.append(error)
         if before:
             self.scope.names[node.name] = before
 
@@ -256,10 +298,12 @@ class Follower:
         self.postpone(self.generic(node, self.under("in_hint", True, [node.value])))
         yield node.name
 
-    def annotations(self, nodes: Sequence[ast.AST | None]) -> Nodes:
-        if self.lazy_hints:
+    def annotations(self, nodes: Sequence[ast.AST | None], never_run: bool = False) -> Nodes:
+        if not any(nodes):
+            return
+        if self.lazy_hints or never_run:
             self.postpone(self.under("in_hint", True, nodes))
-        elif any(nodes):
+        else:
             yield from self.under("in_hint", True, nodes)
 
     def sorted_by_hint(self, parts: Iterable[tuple[ast.AST, bool]]) -> Nodes:
@@ -288,9 +332,12 @@ class Follower:
             self.book.findings.append((node.lineno, "F541", "f-string without placeholders"))
         return self.under("in_fstring", True, fields)
 
+    def on_TemplateStr(self, node: ast.AST) -> Nodes:
+        return self.under("in_fstring", True, syntax.children(node))
+
     on_Nonlocal = on_Global
     on_ImportFrom = on_Import
-    on_While = on_If
+    on_IfExp = on_BoolOp
     on_AsyncFor = on_For
     on_TryStar = on_Try
     on_MatchStar = on_MatchMapping = on_MatchAs

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from bisect import bisect_left
 from collections import Counter
 
 Finding = tuple[int, str, str]  # line, code, message
@@ -24,9 +25,9 @@ OTHER = "other"  # a parameter, or one part of an unpacking: not a fault if unus
 PREDEFINED = frozenset(vars(builtins)) - {"_"} | {
     "aiter", "anext", "BaseExceptionGroup", "EncodingWarning", "ExceptionGroup", "PythonFinalizationError",
     "WindowsError", "copyright", "credits", "exit", "help", "license", "quit",
-    "__annotations__", "__builtins__", "__file__", "__path__",
+    "__annotations__", "__builtins__", "__cached__", "__file__", "__path__",
 }
-CLASS_NAMES = ("__module__", "__qualname__")
+CLASS_NAMES = ("__module__", "__qualname__", "__firstlineno__", "__type_params__")
 NEVER_UNUSED = ("_", "__debuggerskip__", "__tracebackhide__", "__traceback_info__", "__traceback_supplement__")
 
 
@@ -60,6 +61,7 @@ class Scope:
         self.kind = kind
         self.chain: list[Scope] = [self, *parent.chain] if parent else [self]  # from here out to the module
         self.names: dict[str, Binding] = {}
+        self.ended: dict[str, list[tuple[int, Binding]]] = {}  # what `del` or a handler unbound, and on which line
         self.owns_variables = kind == FUNCTION  # No other code can read them, until it calls locals().
 
     def find(self, name: str) -> Binding | None:
@@ -68,6 +70,20 @@ class Scope:
             if name in scope.names:
                 return scope.names[name]
         return None
+
+    def unbind(self, name: str, line: int) -> Binding | None:
+        binding = self.names.pop(name, None)
+        if binding:
+            self.ended.setdefault(name, []).append((line, binding))
+        return binding
+
+    def read_before_end(self, name: str, line: int) -> bool:
+        """A function is followed last, but may run before a name that it reads is unbound further down."""
+        ended = self.ended[name]
+        index = bisect_left(ended, (line,))
+        if index < len(ended):
+            ended[index][1].used = True
+        return index < len(ended)
 
 
 class Book:
@@ -79,7 +95,8 @@ class Book:
         self.exported: set[str] = set()  # the names in __all__
         self.star_imports: list[Binding] = []
         self.undefined: list[tuple[int, str]] = []
-        self.declared_global: set[str] = set()
+        self.shared: set[str] = set()  # names that some function declares `global` or `nonlocal`
+        self.caught: list[Binding] = []  # each `except E as name`
         self.findings: list[Finding] = []
         self.repeated_imports: Counter[int] = Counter()
 
@@ -103,19 +120,23 @@ class Book:
         if not (is_local and new.kind == DECLARATION):
             scope.names[new.name] = new
 
-    def read(self, scope: Scope, name: str, in_hint: bool = False) -> bool:
+    def read(self, scope: Scope, name: str, line: int, in_hint: bool = False) -> bool:
         """Mark `name` as used, and tell whether anything defines it."""
         sees_class = True  # A class's names are hidden from the functions in it.
         for outer in scope.chain:
             if outer.kind == CLASS and name == "__class__":
                 return True
+            is_visible = sees_class or outer.kind != CLASS
+            was_bound = is_visible and name in outer.ended and outer.read_before_end(name, line)
             binding = outer.names.get(name)
-            if binding and (sees_class or outer.kind != CLASS):
+            if binding and is_visible:
                 binding.used = True
                 if binding.origin in outer.names:  # `import a as b` also reaches what `import a.c` loaded.
                     outer.names[binding.origin].used = True
                 if binding.kind != DECLARATION or in_hint:
                     return True
+            if was_bound:
+                return True
             sees_class = sees_class and outer.kind in (COMPREHENSION, TYPE_PARAMETERS)
         if name == "locals":
             scope.owns_variables = False
@@ -135,8 +156,8 @@ class Book:
             return
         shared = Binding(name, OTHER, line)
         shared.used = True
+        self.shared.add(name)
         if is_global:
-            self.declared_global.add(name)
             self.module.names.setdefault(name, shared).used = True
         elif outer := scope.find(name):
             outer.used = True
@@ -145,17 +166,20 @@ class Book:
     def close(self) -> None:
         """Report what only the end of the file can show."""
         for line, name in self.undefined:
-            if name not in self.declared_global:
+            if name not in self.shared:
                 self.findings.append((line, "F821", f"undefined name {name!r}"))
         for name in self.exported:
-            self.read(self.module, name)
+            self.read(self.module, name, 0)
+        for error in self.caught:
+            if not error.used:
+                self._report_unused_variable(error)
         for scope in self.scopes:
             for binding in scope.names.values():
                 if not binding.used and scope.kind != CLASS:
                     self._report_unused(scope, binding)
 
-    def report_unused_variable(self, name: str, line: int) -> None:
-        self.findings.append((line, "F841", f"local variable {name!r} is assigned but never used"))
+    def _report_unused_variable(self, binding: Binding) -> None:
+        self.findings.append((binding.line, "F841", f"local variable {binding.name!r} is assigned but never used"))
 
     def _report_unused(self, scope: Scope, binding: Binding) -> None:
         if binding.kind == IMPORT:
@@ -163,7 +187,7 @@ class Book:
             for line in binding.shadowed_at:
                 self._report_redefinition(binding, line)
         elif binding.kind == ASSIGNMENT and scope.owns_variables and binding.name not in NEVER_UNUSED:
-            self.report_unused_variable(binding.name, binding.line)
+            self._report_unused_variable(binding)
 
     def _report_redefinition(self, old: Binding, line: int) -> None:
         self.findings.append((line, "F811", f"redefinition of unused {old.name!r} from line {old.line}"))

@@ -55,6 +55,48 @@ class UndefinedNames(Marked):
     def test_a_declaration_or_a_finished_handler_binds_nothing(self):
         self.check("x: int\nx  #: F821", "try: pass\nexcept OSError as error: print(error)\nerror  #: F821")
 
+    def test_a_function_may_run_before_a_name_is_unbound(self):
+        self.check("""
+            def retry(work):
+                try: work()
+                except OSError as error:
+                    def why(): return error
+                    work(why)
+                except ValueError as error:
+                    work(lambda: error)
+                except KeyError as error: pass  #: F841
+                return lambda: error  #: F821
+            table = {}
+            def fill(): table[1] = 2
+            fill()
+            del table
+            table  #: F821
+        """)
+
+    def test_a_later_round_of_a_loop_sees_what_an_earlier_one_bound(self):
+        self.check("""
+            def f(items):
+                for index, item in enumerate(items):
+                    if index: print(previous)
+                    previous = item
+                    best = max(best, item) if index else item
+                    print(late)  #: F821
+                    late = 1
+                    if item: count += 1  #: F821
+                while not items or last:
+                    last = items.pop()
+                return count, late
+        """)
+
+    def test_annotations_wait_where_python_lets_them(self):
+        mark = "" if sys.version_info >= (3, 14) else "  #: F821"
+        self.check(f"class Node:\n next: Node{mark}\n def copy(self) -> Node: pass{mark}",
+                   "def f(x: Never): pass  #: F821",
+                   "def f():\n x: Later = 1\n class Later: pass\n return x")
+
+    def test_a_declared_name_may_be_set_from_inside(self):
+        self.check("def f():\n x: int\n def g():\n  nonlocal x\n  x = 1\n g()\n return x")
+
     def test_excuses(self):
         self.check("from math import *\nsqrt(2)", "try: unicode\nexcept NameError: pass",
                    "x = 1\nif x: del x\nx", "ExceptionGroup, aiter, exit, __file__, WindowsError")
@@ -156,6 +198,10 @@ class UnusedVariablesAndStrings(Marked):
 
     def test_f_strings(self):
         self.check("f'plain'  #: F541\nf'{1:>10}'\nf'a' f'{1}'\nf'{{}}'  #: F541")
+
+    @unittest.skipIf(sys.version_info < (3, 14), "needs t-strings")
+    def test_t_strings(self):
+        self.check("t'{1:>10}'\nt'{missing}'  #: F821")
 
     @unittest.skipIf(sys.version_info < (3, 12), "needs match and type parameters")
     def test_newer_syntax(self):
