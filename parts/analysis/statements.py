@@ -1,4 +1,4 @@
-"""Takes a reply's code apart into top-level statements, to drop its demo and add what it left out.
+"""Takes code apart into top-level statements, and says what each one binds, uses, and whether it is a placeholder.
 
 Nothing here runs the code or rewrites a statement: each is kept whole, with its comments, or not at all.
 """
@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 import symtable
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -17,30 +16,32 @@ from parts.analysis import syntax
 from parts.analysis.syntax import DEFINITIONS
 
 IMPORTS = (ast.Import, ast.ImportFrom)
-DEMO_NAMES = frozenset({"print", "pprint", "input", "exit", "quit", "unittest", "doctest", "pytest", "__name__"})
-DEMO_ATTRIBUTES = frozenset({"stdin", "stdout", "argv", "exit"})
-DEMO_DEFINITION = re.compile(r"(?i)(run_?)?test|main$|check$|demo|example")
 BUILTINS = frozenset(vars(builtins))
 
 
 class Statement(NamedTuple):
     text: str  # With the comments and blank lines above it.
-    node: ast.stmt
-    binds: frozenset[str]  # The globals that it sets or changes.
+    nodes: tuple[ast.stmt, ...]  # Several only for a line such as `a; b`.
+    binds: frozenset[str]  # The globals that it sets.
     uses: frozenset[str]  # The globals that it reads, inside its functions too.
+
+    @property
+    def node(self) -> ast.stmt:
+        return self.nodes[-1]
 
 
 def parse(source: str) -> list[Statement]:
     """The top-level statements of `source`. Raises SyntaxError."""
     lines = syntax.normalized(source).split("\n")
-    found, start = [], 0
+    found, start, first = [], 0, 0
     try:
         nodes = syntax.parse("\n".join(lines)).body
-        for node, following in zip(nodes, [*nodes[1:], None]):
+        for after, node in enumerate(nodes, 1):
             end = syntax.last_line(node)
-            if following is None or following.lineno > end:  # In `a; b` the last one stands for the line.
-                found.append(_statement("\n".join(lines[start:end]), node))
-                start = end
+            if after == len(nodes) or nodes[after].lineno > end:
+                text, together = "\n".join(lines[start:end]), tuple(nodes[first:after])
+                found.append(Statement(text, together, binds(*together), _globals_read(text)))
+                start, first = end, after
     except (MemoryError, RecursionError, ValueError) as error:
         raise SyntaxError(str(error)) from None
     return found
@@ -54,15 +55,56 @@ def parsed(source: str) -> list[Statement]:
         return []
 
 
-def _statement(text: str, node: ast.stmt) -> Statement:
+def binds(*nodes: ast.AST) -> frozenset[str]:
+    r"""The names that `nodes` set in the scope where they stand. What a function or a comprehension sets is its own.
+
+    >>> sorted(binds(ast.parse("import os.path\nfor a in [b for b in c]:\n  def f(d): e = 1")))
+    ['a', 'f', 'os']
+    """
+    found = set()
+    for node in evaluated(*nodes):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            found.add(node.id)
+        elif isinstance(node, IMPORTS):
+            found.update((alias.asname or alias.name).partition(".")[0] for alias in node.names)
+        else:  # A definition, an `except ... as`, or a pattern.
+            found.update(name for field in ("name", "rest") if isinstance(name := getattr(node, field, None), str))
+    return frozenset(found - {"*"})
+
+
+def evaluated(*nodes: ast.AST) -> list[ast.AST]:
+    """The nodes that are evaluated in the scope where `nodes` stand: a function's decorators, but not its body."""
+    found = list(nodes)
+    for node in found:
+        if isinstance(node, ast.comprehension):
+            found += [node.iter, *node.ifs]
+        elif isinstance(node, ast.Lambda):
+            found.append(node.args)
+        elif isinstance(node, DEFINITIONS):
+            inside = {*map(id, node.body), *map(id, getattr(node, "type_params", ()))}
+            found += [child for child in syntax.children(node) if id(child) not in inside]
+        else:
+            found += syntax.children(node)
+    return found
+
+
+def uses(*nodes: ast.AST) -> frozenset[str]:
+    """The globals that `nodes` read, inside their functions too. Raises SyntaxError if they cannot stand alone.
+
+    >>> sorted(uses(ast.parse("def f(a): return [a + b + c for b in d]")))
+    ['c', 'd']
+    """
+    return _globals_read("\n".join(ast.unparse(node) for node in nodes))
+
+
+def _globals_read(text: str) -> frozenset[str]:
     module = symtable.symtable(text, syntax.FILENAME, "exec")
-    symbols, tables = module.get_symbols(), module.get_children()
-    binds = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
-    uses = {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+    found = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_referenced()}
+    tables = module.get_children()
     for table in tables:
         tables += table.get_children()
-        uses.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
-    return Statement(text, node, frozenset(binds), frozenset(uses))
+        found.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
+    return frozenset(found)
 
 
 def join(statements: Iterable[Statement]) -> str:
@@ -79,20 +121,34 @@ def used(statements: Iterable[Statement]) -> set[str]:
 
 def missing(statements: Sequence[Statement]) -> set[str]:
     """The names that the statements use and nothing defines."""
-    return used(statements) - bound(statements) - BUILTINS
+    parts = syntax.statements(node for statement in statements for node in statement.nodes)
+    declared = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    return used(statements) - bound(statements) - declared - BUILTINS
 
 
 def is_hollow(node: ast.stmt) -> bool:
-    """Whether this is only a placeholder: a docstring, `pass`, `...`, or a definition made of those.
-
-    An exception class is complete without a body.
+    """Whether this is only a placeholder: a docstring, `pass`, `...`, `raise NotImplementedError`, or a definition
+    made of those. An exception class is complete without a body.
     """
     if isinstance(node, DEFINITIONS):
-        bases = (getattr(base, "id", "") for base in getattr(node, "bases", ()))
+        bases = (ast.unparse(base) for base in getattr(node, "bases", ()))
         return all(map(is_hollow, node.body)) and not any(base.endswith(("Error", "Exception")) for base in bases)
     if isinstance(node, ast.Raise):
-        return "NotImplementedError" in ast.dump(node)
+        raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+        return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Whether this is a definition that is still to be written: it is hollow, or a class with such a method."""
+    if isinstance(node, ast.ClassDef) and any(map(is_stub, node.body)):
+        return True
+    return isinstance(node, DEFINITIONS) and is_hollow(node)
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    """Whether this is `if __name__ == "__main__":`."""
+    return isinstance(node, ast.If) and ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
 
 
 def needed(statements: Sequence[Statement], names: Iterable[str]) -> set[str]:
@@ -110,66 +166,27 @@ def needed(statements: Sequence[Statement], names: Iterable[str]) -> set[str]:
     return found
 
 
-def without_demo(statements: Sequence[Statement], names: Sequence[str]) -> list[Statement]:
-    """Drop what only shows `names` off: prints, asserts, input() and sample calls could crash the import."""
-    wanted = needed(statements, names) - BUILTINS  # A demo's `sum = add(1, 2)` is not the `sum` that the code means.
-    wanted |= bound(each for each in statements if wanted.intersection(_declared_global(each.node)))
-    demo, kept = set(DEMO_NAMES) - set(names), []
-    for statement in statements:
-        calls = _calls(statement.node, names)
-        shows = calls or statement.uses & demo or any(map(_is_noisy, ast.walk(statement.node)))
-        if isinstance(statement.node, (*DEFINITIONS, *IMPORTS)):
-            kept.append(statement)
-            demo |= statement.binds - wanted - set(names) if shows else set()
-        elif not shows or statement.binds & wanted.difference(names if calls else ()):
-            kept.append(statement)
-        else:
-            demo |= statement.binds - BUILTINS - set(names)
-    return _without_leftovers(kept, names, used(statements))
-
-
-def _declared_global(node: ast.stmt) -> list[str]:
-    return [name for part in syntax.statements([node]) if isinstance(part, ast.Global) for name in part.names]
-
-
-def _calls(node: ast.stmt, names: Sequence[str]) -> bool:
-    """Whether it calls one of `names`, or a method of one."""
-    callees = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
-    return any(getattr(getattr(callee, "value", callee), "id", "") in names for callee in callees)
-
-
-def _is_noisy(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assert) or (isinstance(node, ast.Attribute) and node.attr in DEMO_ATTRIBUTES)
-
-
-def _without_leftovers(statements: Sequence[Statement], names: Sequence[str], once_used: set[str]) -> list[Statement]:
-    """Drop the sample data, test functions and imports that only the demo had a use for."""
-    last = max((index for index, each in enumerate(statements) if each.binds.intersection(names)), default=0)
-
-    def is_spare(index: int, statement: Statement) -> bool:
-        if isinstance(statement.node, DEFINITIONS):
-            return bool(DEMO_DEFINITION.match(statement.node.name))
-        if isinstance(statement.node, IMPORTS):
-            return bool(statement.binds) and statement.binds <= once_used
-        return index > last and isinstance(statement.node, (ast.Assign, ast.AnnAssign)) and bool(statement.binds)
-
-    spare = [is_spare(*each) for each in enumerate(statements)]
-    wanted = needed(statements, used(each for each, flag in zip(statements, spare) if not flag).union(names))
-    data = wanted - BUILTINS | set(names)
-    return [each for each, flag in zip(statements, spare)
-            if not flag or each.binds & (wanted if isinstance(each.node, IMPORTS) else data)]
-
-
 def with_support(statements: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:
-    """Put the imports and helpers in `support` above the code, unless it has its own."""
+    """Put the imports and helpers in `support` above the code, unless it has its own. What builds on it goes below."""
     head = list(takewhile(lambda each: isinstance(each.node, IMPORTS) or is_text(each.node), statements))
     body, defined = list(statements[len(head):]), bound(statements)
-    above = _with_imports(head, support) + [
-        spaced(each, 2) for each in support
-        if not (isinstance(each.node, IMPORTS) or is_text(each.node) or each.binds & defined)]
+    above, below = _with_imports(head, support), []
+    later = bound(body)
+    for each in support:
+        if isinstance(each.node, IMPORTS) or is_text(each.node) or each.binds & defined or _is_among(each, body):
+            continue
+        if later.intersection(getattr(node, "id", "") for node in evaluated(*each.nodes)):
+            below.append(spaced(each, 2))
+            later |= each.binds
+        else:
+            above.append(spaced(each, 2))
     if body and len(above) > len(head):
         body[0] = spaced(body[0], 2)
-    return above + body
+    return above + body + below
+
+
+def _is_among(statement: Statement, others: Sequence[Statement]) -> bool:
+    return any(each.uses == statement.uses and ast.dump(each.node) == ast.dump(statement.node) for each in others)
 
 
 def _with_imports(head: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from parts.analysis import statements, syntax
 from parts.analysis.statements import Statement
-from parts.dialogue import fences
+from parts.dialogue import demos, fences, stubs
 from parts.models.chat import split_reasoning
 
 CODE_LINE = re.compile(r"(?m)^[ \t]*(?:(?:async +)?def +\w+ *\(|class +\w+ *[(:]|import +\w[\w., ]*$|"
@@ -23,7 +23,7 @@ CODE_LINE = re.compile(r"(?m)^[ \t]*(?:(?:async +)?def +\w+ *\(|class +\w+ *[(:]
 ASSIGNMENT = r"[\w, ]+(?:: [\w.]+(?:\[.*\])? |[-+*/|&])?="
 SENTENCE = r"[A-Z][a-z']*(?:[ ,:!]|\.(?!\w))|[-*] |\*\*|\d+\. "
 PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?!{ASSIGNMENT})(?:{SENTENCE}).*\n?")
-DEMO_LINE = re.compile(r"print\(|assert |if __name__")
+DEMO_LINE = re.compile(r"print\(|assert ")
 MOST_PIECES = 200
 
 
@@ -53,10 +53,10 @@ def code(reply: str, names: Sequence[str] = (), stub: str = "") -> str:
     candidates = _candidates(pieces, names)
     if not names:
         return _program(candidates)
-    given = statements.parsed(stub)
+    given = stubs.parsed(stub)
     best = _best(candidates, names)
     if best is None or not _implemented(best, names):
-        best = _completed(pieces, given, names) or best
+        best = _completed(pieces, given, names) or _methods(candidates, given) or best
     if best is None:
         return _program(candidates)
     if not best.parsed:
@@ -67,7 +67,7 @@ def code(reply: str, names: Sequence[str] = (), stub: str = "") -> str:
 def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
     """Whether the rest of a reply can be skipped: the code is whole, and its block has closed or its demo begun."""
     last_line = text.rstrip().rpartition("\n")[2]
-    if not (last_line.endswith(("```", "~~~")) or (names and DEMO_LINE.match(last_line))):
+    if not (last_line.endswith(("```", "~~~")) or (DEMO_LINE.match(last_line) and _calls(last_line, names))):
         return False
     candidates = _candidates(_pieces(text), names)
     if not names:
@@ -76,8 +76,12 @@ def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
     best = _best(candidates, names)
     if best is None or not best.parsed or not _implemented(best, names):
         return False
-    whole = _assembled(best, candidates, names, statements.parsed(stub))
+    whole = _assembled(best, candidates, names, stubs.parsed(stub))
     return statements.bound(whole).issuperset(names) and not _awaits_more(whole)
+
+
+def _calls(line: str, names: Sequence[str]) -> bool:
+    return not set(re.findall(r"(\w+)\(", line)).isdisjoint(names)
 
 
 def _awaits_more(code: Sequence[Statement]) -> bool:
@@ -88,8 +92,8 @@ def _awaits_more(code: Sequence[Statement]) -> bool:
 
 
 def _pieces(text: str) -> list[fences.Piece]:
-    """In a reply that is all code, a fence is part of a string."""
-    if "```" in text and statements.parsed(text):
+    """In a reply that is all code, a fence or a tag is part of a string."""
+    if ("```" in text or fences.TAG.search(text)) and statements.parsed(text):
         return [fences.Piece(text.strip())]
     return fences.split(text)[:MOST_PIECES]
 
@@ -130,7 +134,7 @@ def _before_the_break(text: str, names: Sequence[str]) -> list[Statement]:
             line_start = sum(len(line) + 1 for line in text.split("\n")[:(error.lineno or 1) - 1])
             error_at = max((start for start in starts if start <= line_start and start < error_at), default=0)
             continue
-        lost = statements.missing(statements.without_demo(parsed, names))
+        lost = statements.missing(demos.without(parsed, names))
         whole = statements.bound(parsed).intersection(names) and not _mentioned(text[error_at:], list(lost))
         # An unindented line of the function itself, such as its `return`, is the function's own error.
         return parsed if whole and not text.startswith("return", error_at) else []
@@ -159,14 +163,31 @@ def _best(candidates: Sequence[Candidate], names: Sequence[str]) -> Candidate | 
 def _assembled(best: Candidate, candidates: Sequence[Candidate], names: Sequence[str],
                given: Sequence[Statement]) -> list[Statement]:
     """`best` without its demo, with what it needs from the other blocks, and with the stub's imports and helpers."""
-    support = [each for each in given if not (each.binds.intersection(names) and statements.is_hollow(each.node))]
-    own = statements.without_demo(_without_echoes(best, support), names)
+    support = stubs.support(given, names)
+    later = candidates[candidates.index(best) + 1:] if best in candidates else []
+    own = stubs.with_members(_corrected(_without_echoes(best, support), later), given)
+    own = demos.without(own, names, statements.bound(given))
     lacking = (statements.missing(own) | set(names)) - statements.bound([*own, *support])
     borrowed = _borrowed(own, [other for other in candidates if other is not best], lacking)
-    # A second class or function that was asked for may build on the first, so it goes below.
-    own += [statements.spaced(each, 2) for each in borrowed
-            if each.uses & statements.bound(own) and each.binds.intersection(names)]
     return statements.with_support(own, [*support, *borrowed])
+
+
+def _corrected(own: Sequence[Statement], later: Sequence[Candidate]) -> list[Statement]:
+    """`own`, with each definition that a later block writes again. A class must be there whole, not in part."""
+    again = {each.binds: each for other in later if other.piece.closed for each in other.parsed
+             if isinstance(each.node, syntax.DEFINITIONS) and not statements.is_stub(each.node)}
+
+    def latest(old: Statement) -> Statement:
+        new = again.get(old.binds, old)
+        if type(new.node) is not type(old.node) or not _members(old) <= _members(new):
+            return old
+        return old if new is old else statements.spaced(new, 2)
+
+    return list(map(latest, own))
+
+
+def _members(statement: Statement) -> frozenset[str]:
+    return statements.binds(*statement.node.body) if isinstance(statement.node, ast.ClassDef) else frozenset()
 
 
 def _without_echoes(candidate: Candidate, support: Sequence[Statement]) -> list[Statement]:
@@ -180,35 +201,61 @@ def _without_echoes(candidate: Candidate, support: Sequence[Statement]) -> list[
 
 
 def _borrowed(own: Sequence[Statement], others: Sequence[Candidate], lacking: set[str]) -> list[Statement]:
-    """The statements of other blocks that supply the `lacking` names. Of two versions, the later counts."""
-    offered = [each for other in others for each in other.parsed if not statements.is_hollow(each.node)
-               and (isinstance(each.node, syntax.DEFINITIONS) or not each.uses & statements.DEMO_NAMES)]
-    wanted = statements.needed(offered, lacking) - statements.bound(own) - statements.BUILTINS
-    return list({each.binds: each for each in offered if each.binds & wanted}.values())
+    """The statements of other blocks that set or fill the `lacking` names. Of two versions, the later counts."""
+    if not lacking:
+        return []
+    has = statements.bound(own)
+    offered = [each for other in others for each in demos.without(other.parsed, [*has, *lacking])
+               if not (statements.is_hollow(each.node) or statements.is_main_guard(each.node))]
+    wanted = statements.needed(offered, lacking) - has - statements.BUILTINS
+    data = wanted & statements.bound(each for each in offered if isinstance(each.node, (ast.Assign, ast.AnnAssign)))
+    helpers = [each for each in offered if isinstance(each.node, syntax.DEFINITIONS) and not each.binds & has]
+    fillers = [each for each in offered if not each.binds & has and not each.uses & has
+               and data & statements.needed(helpers, _names_run(each))]
+    wanted = statements.needed(offered, wanted | statements.used(fillers)) - has - statements.BUILTINS
+    chosen = [each for each in offered if each.binds & wanted or each in fillers]
+    return list({each.binds if each not in fillers else each.text.strip(): each for each in chosen}.values())
+
+
+def _names_run(statement: Statement) -> set[str]:
+    """The names that it reads as it runs, which for a function are those of its decorators."""
+    return {node.id for node in statements.evaluated(*statement.nodes)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
 def _completed(pieces: Sequence[fences.Piece], given: Sequence[Statement], names: Sequence[str]) -> Candidate | None:
     """The stub's function, finished by a reply that holds only its body."""
-    target = next((each for each in reversed(given) if each.binds.intersection(names)), None)
-    if target is None or not isinstance(target.node, syntax.FUNCTIONS):
+    asked = [each.node for each in given if each.binds.intersection(names)]
+    target = next(filter(statements.is_stub, reversed(asked)), asked[-1] if asked else None)
+    if not isinstance(target, syntax.FUNCTIONS):
         return None
-    header = _header(target.node)
+    header = stubs.header(target)
     for piece in sorted(pieces, key=lambda piece: not piece.fenced):
         text = _without_prose(piece.text)
         # Servers often strip the first line's indentation, and only that line's.
-        for body in (textwrap.indent(textwrap.dedent(text), "    "), text, "    " + text):
+        bodies = [textwrap.indent(textwrap.dedent(text), "    "), text, "    " + text]
+        for body in bodies[1:2] + bodies if text.startswith("    ") else bodies:
             source = f"{header}\n{body}"
             parsed = statements.parsed(source) or _before_the_break(source, names)
-            if parsed and _returns(parsed[0].node):
+            if parsed and _is_body(parsed[0], target):
                 return Candidate(piece, parsed)
     return None
 
 
-def _header(function: syntax.Function) -> str:
-    """The function without the `pass`, `...` or `raise` that stands in for its body."""
-    copy = type(function)(**{field: getattr(function, field) for field in function._fields})
-    copy.body = [node for node in function.body if statements.is_text(node) or not statements.is_hollow(node)]
-    return ast.unparse(ast.copy_location(copy, function))
+def _is_body(function: Statement, stub: syntax.Function) -> bool:
+    """Whether what was put under the stub's header returns something, or else works on a parameter."""
+    body = getattr(function.node, "body", [])
+    read = {node.id for node in statements.evaluated(*body) if isinstance(node, ast.Name)}
+    parameters = {node.arg for node in syntax.children(stub.args) if isinstance(node, ast.arg)}
+    is_answer = not any(isinstance(node, syntax.DEFINITIONS) for node in body) and stub.name not in read
+    acts = any(isinstance(node, (ast.Call, ast.Assign, ast.AugAssign, ast.Delete)) for node in syntax.walk(body))
+    return _returns(function.node) or (is_answer and acts and bool(read & parameters))
+
+
+def _methods(candidates: Sequence[Candidate], given: Sequence[Statement]) -> Candidate | None:
+    """The stub's class, finished by a reply that holds only its methods."""
+    wrapped = (Candidate(each.piece, stubs.in_class(each.parsed, given)) for each in reversed(candidates))
+    return next((each for each in wrapped if each.parsed), None)
 
 
 def _returns(function: ast.AST) -> bool:
@@ -219,7 +266,7 @@ def _returns(function: ast.AST) -> bool:
 
 
 def _has_entry(candidate: Candidate) -> bool:
-    return any(isinstance(each.node, ast.If) and "__name__" in each.uses for each in candidate.parsed)
+    return any(statements.is_main_guard(each.node) for each in candidate.parsed)
 
 
 def _runs(candidate: Candidate) -> bool:

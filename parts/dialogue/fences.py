@@ -19,6 +19,11 @@ STRING_OR_FENCE = re.compile("|".join([TRIPLE_QUOTED, QUOTED, COMMENT, FENCE]), 
 LANGUAGE = re.compile(r"""[\w+#.{}/:-]*(?: +[\w.]+(?:=\S+)?)?\s*""")
 GLUED_CODE = re.compile(r"(?:python3? +)?((?:def|class|import|from) .*)")
 PYTHON = re.compile(r"(?i)[{.]*i?py|\S*\.py\b")
+# What no Python holds outside a string: `</code>`, `<|im_end|>`, `[/PYTHON]`, or `<code>` at either end of a line.
+TAG = re.compile(r"(?m)</\w+>|<[|｜][^<>\n]{1,40}>|\[/[A-Z]+\]|^\[[A-Z]{4,}\]$|<\w+>(?=[ \t]*$)|"
+                 r"""^(?:<\w+(?: \w+=["'][^<>\n]*["'])?>)+""")
+STRING_OR_TAG = re.compile("|".join([TRIPLE_QUOTED, QUOTED, "#.*", f"(?P<tag>{TAG.pattern[4:]})"]), re.MULTILINE)
+END_OF_TEXT = re.compile(r"(?i)</s>|<\W?(end.?of|eo[st]|im_end|file_sep)")
 
 
 class Piece(NamedTuple):
@@ -39,7 +44,7 @@ def split(reply: str) -> list[Piece]:
     >>> [(piece.text, piece.language) for piece in split("Try:\n```py\nx = 1```\nDone.")]
     [('Try:', ''), ('x = 1', 'py'), ('Done.', '')]
     """
-    reply = re.sub(r"\r\n?", "\n", reply)
+    reply = _without_tags(re.sub(r"\r\n?", "\n", reply))
     pieces, loose = [], 0
     position = 0
     while opener := OPENER.search(reply, position):
@@ -55,6 +60,18 @@ def split(reply: str) -> list[Piece]:
         loose = position
     pieces.append(Piece(reply[loose:]))
     return [piece._replace(text=piece.text.strip("\n").rstrip()) for piece in pieces if piece.text.strip()]
+
+
+def _without_tags(reply: str) -> str:
+    """`reply` up to its end-of-text token, with a line break for each other tag."""
+    kept, position = [], 0
+    for found in STRING_OR_TAG.finditer(reply) if TAG.search(reply) else ():
+        if found["tag"]:
+            kept.append(reply[position:found.start()])
+            position = found.end()
+            if END_OF_TEXT.match(found["tag"]) and "(" in reply[:position]:
+                return "\n".join(kept)
+    return "\n".join([*kept, reply[position:]])
 
 
 def _opens(reply: str, fence: re.Match[str]) -> bool:

@@ -176,12 +176,12 @@ class Restoring(unittest.TestCase):
 class Demos(unittest.TestCase):
     def test_the_demo_is_dropped(self):
         for demo in ["# Try it\nprint(add(1, 2))  # 3\n", "a = int(input())\nb = 2\nresult = add(a, b)\nresult.x\n",
-                     "assert add(1, 2) == 4\n", "add(1)\n", "for a in range(3):\n    print(add(a, a))\n",
+                     "assert add(1, 2) == 4\n", "# Example usage\nadd(1)\n", "for a in range(3):\n    print(add(a, a))\n",
                      "def main():\n    add(input(), 1)\nmain()\n", "add = add(1, 2)\n", "x = 1; print(x)\n",
                      "import unittest\nclass TestAdd(unittest.TestCase):\n    pass\nunittest.main()\n",
                      'if __name__ == "__main__":\n    import doctest\n    doctest.testmod()\n',
                      "import sys\nfor line in sys.stdin:\n    pass\n",
-                     "try:\n    add()\nexcept TypeError:\n    pass\n"]:
+                     "try:\n    add()\nexcept TypeError:\n    print(1)\n"]:
             with self.subTest(demo):
                 self.assertEqual(extract.code(block(f"{ADD}\n{demo}"), ["add"]), ADD)
 
@@ -204,7 +204,7 @@ class Demos(unittest.TestCase):
 
     def test_a_class_loses_its_demo(self):
         source = "class Stack:\n    def pop(self):\n        return self.items.pop()\n"
-        self.assertEqual(extract.code(source + "s = Stack()\ns.pop()\n", ["Stack"]), source)
+        self.assertEqual(extract.code(source + "s = Stack()\ns.pop()\nprint(s)\n", ["Stack"]), source)
 
 
 class Programs(unittest.TestCase):

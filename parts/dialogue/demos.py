@@ -1,0 +1,175 @@
+"""Drops the demonstration that a model puts under its code, where a wrong `assert` or an `input()` would crash it.
+
+Deleting a line that right code needs is far worse than keeping a demonstration: `mending.loadable` can
+still drop that, once running has shown its harm. So a line goes only if all of this holds:
+
+- it shows something (prints, asserts, reads input, runs tests), or only prepares a line that does;
+- it does nothing else, nor do the helpers that it calls;
+- it touches no data that the remaining code can reach.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+
+from parts.analysis import statements, syntax
+from parts.analysis.statements import BUILTINS, IMPORTS, Statement
+from parts.analysis.syntax import DEFINITIONS, FUNCTIONS
+
+SHOWING = re.compile(r"(pprint\.)?p?print|input|(sys\.)?exit|quit|sys\.std\w+\.\w+|(unittest|pytest)\.main|doctest\.\w+")
+READING = re.compile(r"\b(input|stdin|argv|argparse|fileinput)\b")
+HEADING = re.compile(r"(?im)^#+ *(examples?|usage|demo\w*|test\w*|driver)\b")
+TEST_NAME = re.compile(r"test_|Test[A-Z_]|\w*Tests?$")
+FAR_REACHING = frozenset({"open", "setattr", "delattr", "exec", "eval", "globals", "vars", "locals", "__import__"})
+
+
+def without(code: Sequence[Statement], names: Sequence[str], given: Collection[str] = ()) -> list[Statement]:
+    r"""`code` without what only shows `names` off. The stub's names, in `given`, are never taken for samples.
+
+    >>> code = statements.parse("T = []\nT.append(1)\ndef f(i): return T[i]\nfirst = 0\nprint(f(first))")
+    >>> statements.join(without(code, ["f"]))
+    'T = []\nT.append(1)\ndef f(i): return T[i]\n'
+    """
+    reader = _Reader(code, names)
+    spare = reader.shows()
+    spare |= reader.preparations(spare, given)
+    while back := reader.still_needed(spare):
+        spare -= back
+    return [each for index, each in enumerate(code) if index not in spare]
+
+
+def is_test(statement: Statement) -> bool:
+    """Whether it defines a function or a class that is named like a test."""
+    return isinstance(statement.node, DEFINITIONS) and bool(TEST_NAME.match(statement.node.name))
+
+
+class _Reader:
+    """Sorts the statements of one piece of code, which it refers to by their indexes."""
+
+    def __init__(self, code: Sequence[Statement], names: Sequence[str]) -> None:
+        self.code, self.names = code, frozenset(names)
+        self.helpers = {each.node.name: each for each in code
+                        if isinstance(each.node, DEFINITIONS) and each.node.name not in names}
+        self.imported = statements.bound(each for each in code if isinstance(each.node, IMPORTS))
+        self.outside = self.names | self.imported | FAR_REACHING | statements.missing(code)
+        self.fixed = statements.missing(code) | statements.bound(  # The names that hold no data.
+            each for each in code if _is_plain(each) or (isinstance(each.node, DEFINITIONS) and each.binds & self.names))
+        self.reach = [statements.needed(list(self.helpers.values()), each.uses) for each in code]
+        self.last = max((index for index, each in enumerate(code)
+                         if isinstance(each.node, DEFINITIONS) and each.binds & self.names), default=-1)
+
+    def shows(self) -> set[int]:
+        """The statements that show something. Once a demonstration has begun, so does a bare call of the code."""
+        found, begun = set(), False
+        for index, each in enumerate(self.code):
+            tries = bool(self.reach[index] & self.names)
+            begun = begun or (index > self.last and bool(HEADING.search(each.text)))
+            if statements.is_main_guard(each.node):  # It never runs on import, but may be a program's way in.
+                spare = not self._is_entry(index)
+            elif isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
+                spare = is_test(each) and (tries or "unittest" in each.uses)
+            else:
+                parts = self._parts(index)
+                showing = any(map(_is_showing, parts))
+                begun = begun or (showing and tries and index > self.last)
+                is_bare = any(isinstance(part, ast.Expr) and self._tries(part.value) for part in parts)
+                spare = self._is_harmless(parts) and (begun if is_bare else showing or self._overwrites(each))
+            if spare:
+                found.add(index)
+        return found
+
+    def preparations(self, shows: set[int], given: Collection[str]) -> set[int]:
+        """The samples, helpers and imports that `shows` use, and the lines that work on those samples."""
+        found: set[int] = set()
+        while True:
+            wanted = statements.used(self.code[index] for index in shows | found) - self.names - set(given)
+            made = statements.bound(self.code[index] for index in shows | found) - self.imported - set(self.helpers)
+            more = {index for index, each in enumerate(self.code) if index not in shows | found
+                    and (each.binds & wanted or each.uses & made) and self._may_prepare(index)}
+            if not more:
+                return found
+            found |= more
+
+    def still_needed(self, spare: set[int]) -> set[int]:
+        """Those of `spare` that set a name which the rest uses, or that may change its data."""
+        kept = [each for index, each in enumerate(self.code) if index not in spare]
+        live = statements.used(kept) | self.names
+        data = live - self.fixed - BUILTINS
+
+        def is_needed(index: int) -> bool:
+            each = self.code[index]
+            if statements.is_main_guard(each.node) or self._overwrites(each):
+                return False
+            if isinstance(each.node, (*DEFINITIONS, *IMPORTS)):  # Of a definition, only its first lines run.
+                return bool(each.binds & live or (isinstance(each.node, ast.ClassDef) and each.uses & data))
+            return bool(each.binds & live - BUILTINS or self.reach[index] & data)
+
+        return set(filter(is_needed, spare))
+
+    def _may_prepare(self, index: int) -> bool:
+        each = self.code[index]
+        if isinstance(each.node, IMPORTS):
+            return all(isinstance(node, IMPORTS) for node in each.nodes)
+        if index < self.last or statements.is_main_guard(each.node):
+            return False
+        if isinstance(each.node, DEFINITIONS):  # Any other may be an answer too, which nobody had named.
+            return not each.node.decorator_list and any(map(_is_showing, syntax.walk(each.nodes)))
+        return not any(name.isupper() and len(name) > 1 for name in each.binds) and self._is_harmless(self._parts(index))
+
+    def _parts(self, index: int) -> list[ast.AST]:
+        """All that a statement and its helpers do, without what they only do to show its result."""
+        found: list[ast.AST] = [*self.code[index].nodes]
+        found += [self.helpers[name].node for name in self.reach[index] if name in self.helpers]
+        for part in found:
+            if isinstance(part, ast.Call) and self._tries(part):
+                found += [*part.args, *part.keywords]
+            elif not _is_showing(part):
+                found += syntax.children(part)
+        return found
+
+    def _is_harmless(self, parts: Sequence[ast.AST]) -> bool:
+        """Whether they leave modules and files alone, and use the code only by calling it."""
+        for part in parts:
+            is_read = isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
+            if isinstance(part, IMPORTS) or (is_read and getattr(part, "id", "") in self.outside):
+                return False
+        return True
+
+    def _tries(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in self.names
+
+    def _overwrites(self, each: Statement) -> bool:
+        """Whether it is like `sum = add(1, 2)` or `add = add(1, 2)`, whose name the code means otherwise."""
+        if not (isinstance(each.node, ast.Assign) and self._tries(each.node.value)):
+            return False
+        return each.binds <= BUILTINS | (self.names & each.uses) and bool(each.binds)
+
+    def _is_entry(self, index: int) -> bool:
+        """Whether a main guard has an `else`, or makes a program of the code."""
+        guard = self.code[index]
+        texts = [guard.text, *(self.helpers[name].text for name in self.reach[index] if name in self.helpers)]
+        texts += [each.text for each in self.code if each.binds & self.reach[index] & self.names]
+        return bool(getattr(guard.node, "orelse", ()) or "main" in self.names or READING.search("\n".join(texts)))
+
+
+def _is_showing(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, (ast.Name, ast.Attribute)) and bool(SHOWING.fullmatch(_dotted(node.func)))
+    return isinstance(node, ast.Assert) or (isinstance(node, ast.Attribute) and _dotted(node) == "sys.stdin")
+
+
+def _dotted(node: ast.AST) -> str:
+    words = []
+    while isinstance(node, ast.Attribute):
+        words.append(node.attr)
+        node = node.value
+    return ".".join([getattr(node, "id", ""), *reversed(words)])
+
+
+def _is_plain(statement: Statement) -> bool:
+    """Whether it binds what holds no data of the program's: a module, or a function with no decorator or default."""
+    node = statement.node
+    return isinstance(node, IMPORTS) or (isinstance(node, FUNCTIONS) and not node.decorator_list and all(
+        isinstance(default, ast.Constant) for default in node.args.defaults))
