@@ -60,7 +60,8 @@ def run(args: argparse.Namespace) -> tuple[Result, int]:
         model = _recorded(model, folder)
         result = _blank(backlog, model, folder)
         if args.source is None:
-            clusters = cluster.group(backlog, args).clusters if clustered else None
+            embed = cluster.embedder(args.embed, args.base_url)
+            clusters = grouping.group(backlog.texts, args.k, args.seed or 0, embed).clusters if clustered else None
             excerpts = _build(result, clusters, model, settings, args)
         else:
             excerpts, notes = _read_code(args.source, backlog.texts, args.budget or READING_CALLS)

@@ -12,19 +12,12 @@ import importlib.util
 import itertools
 import statistics
 import time
-from collections import Counter
-from math import comb
 from random import Random
 
 from lab.cluster import grouping, reading
-from parts import models, terminal
-
-
-def adjusted_rand_index(truth, found):
-    both, left, right = (sum(comb(count, 2) for count in Counter(labels).values())
-                         for labels in (zip(truth, found), truth, found))
-    chance = left * right / comb(len(truth), 2)
-    return (both - chance) / ((left + right) / 2 - chance)
+from parts import terminal
+from parts.models import embedding
+from tests.rand_index import adjusted_rand_index
 
 
 def mixes(backlogs, count):
@@ -58,7 +51,7 @@ def methods(backlogs, model):
     found = {"threehats": lambda texts, k: grouping.group(texts, k).labels}
     if model:
         everything = [text for texts in backlogs for text in texts]
-        known = dict(zip(everything, models.embed(model, None, everything)))
+        known = dict(zip(everything, embedding.embed(model, None, everything)))
         found["threehats --embed"] = lambda texts, k: grouping.group(
             texts, k, embed=lambda asked: [known[text] for text in asked]).labels
     if importlib.util.find_spec("sklearn"):

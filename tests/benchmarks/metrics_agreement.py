@@ -9,34 +9,21 @@ import argparse
 import ast
 import hashlib
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import tokenize
 from collections import Counter, defaultdict
-from contextlib import contextmanager
 from pathlib import Path
 
 import metrics
 from lab import metrics as measure
-from parts import files
 from parts.analysis import lint
+from tests.corpus import corpus_folder
 
 CODES = (*lint.DEFECTS, "E302", "E305", "W291", "W293")
 LINE_COUNTS = ("loc", "sloc", "blank", "comments", "multi", "single_comments")
 RAW_LIMIT = 30_000  # characters: radon's line counts take quadratic time
-
-
-@contextmanager
-def corpus_folder(corpus):
-    if os.path.isdir(corpus):
-        yield corpus
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        for _, record in files.read_jsonl(corpus):
-            Path(folder, os.path.basename(record["name"])).write_text(record["code"], encoding="utf-8")
-        yield folder
 
 
 def radon_figures(source):

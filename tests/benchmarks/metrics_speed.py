@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.metrics_agreement import corpus_folder
+from tests.corpus import corpus_folder
 from tests.support import ROOT, command
 
 

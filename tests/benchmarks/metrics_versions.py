@@ -7,7 +7,7 @@ import json
 import subprocess
 import sys
 
-from tests.benchmarks.metrics_agreement import corpus_folder
+from tests.corpus import corpus_folder
 from tests.support import ROOT
 
 

@@ -7,7 +7,7 @@ from random import Random
 
 from lab.cluster import grouping, mixture, reading, vectors, words
 from tests import support
-from tests.benchmarks.clustering import adjusted_rand_index
+from tests.rand_index import adjusted_rand_index
 from tests.server import Server
 
 SAMPLE = support.ROOT / "docs" / "examples" / "library.txt"

@@ -55,6 +55,14 @@ class Lines(Reading):
     def test_bare_ids_come_off_when_most_lines_have_one(self):
         self.assertEqual(self.read("APP-1 Print\nAPP-2 Rate\nAPP-3 Export").texts, ["Print", "Rate", "Export"])
 
+    def test_a_prefix_that_names_a_subject_stays(self):
+        lines = ["OAuth2: refresh the token", "[iOS 17] Crash on start", "[iOS 16] Slow start", "S3: As a cook, I wait",
+                 "UTF-8: names are cut", "404: no page", "(v2) Export", "[P1] Print", "[P1] Rate", "iOS17: blank page"]
+        self.assertEqual(self.read("\n".join(lines)).texts, lines)
+        self.assertEqual(self.read("Key;Summary\n" + "".join(f"A-1;{line}\n" for line in lines), "a.csv").texts, lines)
+        self.assertEqual(self.read("\n".join(f"US-{n}: {line}" for n, line in enumerate(lines))).texts, lines)
+        self.assertEqual(self.read("\n".join([lines[0], *STORIES])).texts, [lines[0], *STORIES])
+
     def test_a_wrapped_story_is_joined_and_named(self):
         backlog = self.read(STORIES[0].replace(", ", ",\n") + "\n" + STORIES[1])
         self.assertEqual(backlog.texts, STORIES[:2])
@@ -101,8 +109,53 @@ class Tables(Reading):
         self.assertEqual(backlog.stories, [("Print recipes", 2), ("Rate", 6)])
         self.assertIn("line 4", backlog.notes[0])
 
+    def test_a_type_called_story_is_no_header(self):
+        exports = {
+            "Titel,Schlüssel,Typ\nRezept teilen,A-1,Story\nLogin geht nicht,A-2,Bug":
+                ["Rezept teilen", "Login geht nicht"],
+            "Typ;Titel\nStory;Rezept teilen\nBug;Login geht nicht": ["Rezept teilen", "Login geht nicht"],
+            "Tipo,Resumen,Autor,Creada\nUser Story,Ver recetas,Ana Gil,2/Jan/24 9:00 AM\n"
+            "Text,Borrar una receta,Luis Paz,3/Jan/24 9:00 AM": ["Ver recetas", "Borrar una receta"],
+            "キー,要約,タイプ\nA-1,レシピを保存する,Story\nA-2,レシピを印刷する,Story":
+                ["レシピを保存する", "レシピを印刷する"],
+            "Story,Name\nA-1,Print a recipe\nA-2,Rate a dish": ["Print a recipe", "Rate a dish"],
+            "Export,2024-05-01,\nId,Name,Type\n1,Print a recipe,Story\n2,Rate a dish,Bug":
+                ["Print a recipe", "Rate a dish"],
+            "Id, Name\n1, Print a recipe\n2, Rate a dish": ["Print a recipe", "Rate a dish"],
+            "Zusammenfassung\nRezept teilen, bitte\nLogin geht nicht": ["Rezept teilen, bitte", "Login geht nicht"],
+            "1,Story,Print a recipe\n2,Bug,Rate a dish": ["Print a recipe", "Rate a dish"],
+        }
+        for text, expected in exports.items():
+            with self.subTest(text):
+                backlog = self.read(text, "a.csv")
+                self.assertEqual(backlog.texts, expected)
+                self.assertIn("stories were taken from", backlog.notes[0])
+
+    def test_the_levels_of_a_tree_are_one_column(self):
+        tree = "ID,Work Item Type,Title 1,Title 2\n1,Epic,Menus,\n2,User Story,,Print a menu\n3,Bug,,Prices are cut"
+        self.assertEqual(self.read(tree, "a.csv").texts, ["Menus", "Print a menu", "Prices are cut"])
+        self.assertEqual(self.read(tree, "a.csv", "Title 2").texts, ["Print a menu", "Prices are cut"])
+
+    def test_a_very_long_cell(self):
+        backlog = self.read(f'Summary,Log\nPrint,"{"a line, " * 20_000}"\nRate,\n', "a.csv")
+        self.assertEqual(backlog.texts, ["Print", "Rate"])
+
+    def test_any_order_of_columns_and_rows_gives_the_same_stories(self):
+        random = Random(2)
+        for _ in range(100):
+            texts = [f"{verb} {thing}" for verb in ("Rezept", "Menü, Karte") for thing in ("teilen", "neu; laden")]
+            random.shuffle(texts)
+            table = [("Titel", *texts), ("Typ", *random.choices(("Story", "User Story", "Bug"), k=4)),
+                     ("Nr", "1", "2", "3", "4"), ("Wer", *random.sample(("Jo Ott", "Al Uhl", "Ed Alt", "", ""), 4))]
+            text = io.StringIO()
+            chosen = random.sample([table[0], *random.sample(table[1:], 2)], 3)
+            csv.writer(text, delimiter=random.choice(",;\t|")).writerows(zip(*chosen))
+            self.assertEqual(self.read(text.getvalue(), "a.csv").texts, texts, text.getvalue())
+
     def test_nothing_is_guessed(self):
         self.assertIn("'Summary', 'Description'", self.refusal("Summary,Description\na,b\n", "a.csv"))
+        self.assertIn("'Titel', 'Inhalt'", self.refusal("Titel,Inhalt,Typ\nRezept teilen,Es geht nicht,Story", "a.csv"))
+        self.assertIn("a header?", self.refusal("Print a recipe\nRate a dish\n", "a.csv"))
         self.assertIn("'Key', 'Wish'", self.refusal("Key,Wish\n1,b\n", "a.csv"))
         self.assertIn("no column is called 'Want'", self.refusal("Key,Wish\n1,b\n", "a.csv", "Want"))
         self.assertIn("a.csv:2: more cells", self.refusal(f"Key,Story\n1,{STORIES[0]}\n", "a.csv"))
