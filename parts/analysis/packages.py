@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 
 from parts.analysis import syntax
 
@@ -44,6 +45,11 @@ def is_standard(module: str) -> bool:
     library = os.path.dirname(os.__file__)
     places = [library, os.path.join(library, "lib-dynload"), os.path.join(sys.base_prefix, "DLLs")]
     return module in (*sys.builtin_module_names, *SOMETIMES_ABSENT) or bool(PathFinder.find_spec(module, places))
+
+
+def is_installed(module: str) -> bool:
+    """Whether the running Python has this top-level module. Nothing is imported to find out."""
+    return find_spec(module) is not None
 
 
 def third_party(sources: Iterable[str], own: Iterable[str] = ()) -> list[str]:

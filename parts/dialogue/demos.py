@@ -18,7 +18,7 @@ from parts.analysis import statements, syntax
 from parts.analysis.statements import BUILTINS, IMPORTS, Statement
 from parts.analysis.syntax import DEFINITIONS, FUNCTIONS
 
-SHOWING = re.compile(r"(pprint\.)?p?print|input|(sys\.)?exit|quit|sys\.std\w+\.\w+|(unittest|pytest)\.main|doctest\.\w+")
+SHOWING = re.compile(r"(pprint\.)?p?print|input|(sys\.)?exit|quit|sys\.std[\w.]+|(unit|py)test\.main|doctest\.\w+")
 READING = re.compile(r"\b(input|stdin|argv|argparse|fileinput)\b")
 HEADING = re.compile(r"(?im)^#+ *(examples?|usage|demo\w*|test\w*|driver)\b")
 TEST_NAME = re.compile(r"test_|Test[A-Z_]|\w*Tests?$")
@@ -55,7 +55,8 @@ class _Reader:
         self.imported = statements.bound(each for each in code if isinstance(each.node, IMPORTS))
         self.outside = self.names | self.imported | FAR_REACHING | statements.missing(code)
         self.fixed = statements.missing(code) | statements.bound(  # The names that hold no data.
-            each for each in code if _is_plain(each) or (isinstance(each.node, DEFINITIONS) and each.binds & self.names))
+            each for each in code
+            if _is_plain(each) or (isinstance(each.node, DEFINITIONS) and each.binds & self.names))
         self.reach = [statements.needed(list(self.helpers.values()), each.uses) for each in code]
         self.last = max((index for index, each in enumerate(code)
                          if isinstance(each.node, DEFINITIONS) and each.binds & self.names), default=-1)
@@ -116,7 +117,8 @@ class _Reader:
             return False
         if isinstance(each.node, DEFINITIONS):  # Any other may be an answer too, which nobody had named.
             return not each.node.decorator_list and any(map(_is_showing, syntax.walk(each.nodes)))
-        return not any(name.isupper() and len(name) > 1 for name in each.binds) and self._is_harmless(self._parts(index))
+        is_constant = any(name.isupper() and len(name) > 1 for name in each.binds)
+        return not is_constant and self._is_harmless(self._parts(index))
 
     def _parts(self, index: int) -> list[ast.AST]:
         """All that a statement and its helpers do, without what they only do to show its result."""

@@ -13,7 +13,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parts.analysis import statements, syntax
+from parts.analysis import packages, statements, syntax
 from parts.analysis.statements import Statement
 from parts.dialogue import demos, fences, stubs
 from parts.models.chat import split_reasoning
@@ -32,9 +32,14 @@ class Candidate(NamedTuple):
     parsed: list[Statement]  # Empty if it has a syntax error.
 
 
+def answer(reply: str) -> str:
+    """The reply without the reasoning that leads it."""
+    return split_reasoning(reply)[1]
+
+
 def blocks(reply: str) -> list[str]:
     """The text of each fenced block that is marked as Python, or not marked at all."""
-    return [piece.text for piece in fences.split(split_reasoning(reply)[1])
+    return [piece.text for piece in _pieces(answer(reply))
             if piece.fenced and (piece.is_python or not piece.language)]
 
 
@@ -49,7 +54,7 @@ def code(reply: str, names: Sequence[str] = (), stub: str = "") -> str:
     <BLANKLINE>
     def f(x): return pi * x
     """
-    pieces = _pieces(split_reasoning(reply)[1])
+    pieces = _pieces(answer(reply))
     candidates = _candidates(pieces, names)
     if not names:
         return _program(candidates)
@@ -197,7 +202,13 @@ def _without_echoes(candidate: Candidate, support: Sequence[Statement]) -> list[
     if not (was_cut and last.binds & statements.bound(each for each in parsed if not statements.is_hollow(each.node))):
         parsed.append(last)
     real = statements.bound(each for each in [*parsed, *support] if not statements.is_hollow(each.node))
-    return [each for each in parsed if not (each.binds & real and statements.is_hollow(each.node))]
+    written = statements.bound(each for each in parsed if isinstance(each.node, syntax.DEFINITIONS))
+    return [each for each in parsed if not (each.binds & real and statements.is_hollow(each.node))
+            and not (each.binds and each.binds <= written and _imports_itself(each.node))]
+
+
+def _imports_itself(node: ast.stmt) -> bool:
+    return isinstance(node, ast.ImportFrom) and not packages.is_standard((node.module or "").partition(".")[0])
 
 
 def _borrowed(own: Sequence[Statement], others: Sequence[Candidate], lacking: set[str]) -> list[Statement]:

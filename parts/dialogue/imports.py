@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import importlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from parts.analysis import statements, syntax
 from parts.analysis.statements import Statement
@@ -41,21 +41,21 @@ WELL_KNOWN = {
     "operator": "attrgetter itemgetter",
     "pathlib": "Path",
     "string": "ascii_letters ascii_lowercase ascii_uppercase",
-    "typing": "Any Callable ClassVar DefaultDict Deque Dict FrozenSet Generator Generic Hashable Iterable Iterator List "
-              "Literal Mapping NamedTuple Optional Protocol Sequence Set Tuple Type TypeVar TypedDict Union",
+    "typing": "Any Callable ClassVar DefaultDict Deque Dict FrozenSet Generator Generic Hashable Iterable Iterator "
+              "List Literal Mapping NamedTuple Optional Protocol Sequence Set Tuple Type TypeVar TypedDict Union",
     "unittest": "TestCase",
     "unittest.mock": "MagicMock Mock",
 }
 HOME = {name: module for module, names in WELL_KNOWN.items() for name in names.split()}
 
 
-def lacking(code: Sequence[Statement]) -> list[str]:
-    """The import lines that `code` forgot.
+def lacking(code: Sequence[Statement], given: Collection[str] = ()) -> list[str]:
+    """The import lines that `code` forgot, where the names in `given` come from elsewhere.
 
     >>> lacking(statements.parse("def f(x: List): return math.e * reduce(max, x) + string.lower()"))
     ['from functools import reduce', 'from typing import List', 'import math']
     """
-    missing = statements.missing(code)
+    missing = statements.missing(code).difference(given)
     if not missing:
         return []
     nodes = syntax.walk(node for each in code for node in each.nodes)

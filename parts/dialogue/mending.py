@@ -38,7 +38,7 @@ def mended(code: str, names: Sequence[str], stub: str = "") -> tuple[str, list[s
     if mends:  # Only now can its demonstration be told from it.
         parsed = statements.with_support(demos.without(parsed, names, statements.bound(given)),
                                          stubs.support(given, names))
-    if lines := imports.lacking(parsed):
+    if lines := imports.lacking(parsed, names):
         parsed = statements.with_support(parsed, statements.parse("\n".join(lines)))
         mends += [f"Added the missing `{line}`." for line in lines]
     return (statements.join(parsed) if mends else code), mends

@@ -1,57 +1,101 @@
-"""Turns the tester's reply into checks that each stand alone.
+"""Reads three things from the tester's reply: inputs to try, its opinions of the answers, and its own solution.
 
-A small model's tests come wrapped in its own solution, in unittest classes, or with a blank where
-the answer should be. What is usable is kept. A call without a usable answer becomes a *probe*: it
-asserts nothing, but candidates can still be compared on what it returns.
+A small model's tests come wrapped in its own solution, cut off, or with a blank where the answer
+should be. A strong model's come with fixtures and classes. Whatever the form, the tester's solution is
+taken out first, so that its tests meet only the engineer's code.
 """
 
 from __future__ import annotations
 
 import ast
-import builtins
 import re
-import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from parts.analysis import syntax
+from parts.analysis import packages, statements, syntax
+from parts.analysis.statements import Statement
 from parts.analysis.syntax import DEFINITIONS
-from parts.dialogue import extract
+from parts.box.checks import Check, Suite
+from parts.dialogue import extract, imports, salvage, scenarios, suites
+from parts.dialogue.probes import Cutter
 
 MOST = 30
-GIVEN = frozenset(vars(builtins)) | {"raises", "run"}
-UNITTEST = {"assertEqual": "({0}) == ({1})", "assertNotEqual": "({0}) != ({1})", "assertIs": "({0}) is ({1})",
-            "assertIn": "({0}) in ({1})", "assertTrue": "{0}", "assertFalse": "not ({0})",
-            "assertIsNone": "({0}) is None", "assertAlmostEqual": "abs(({0}) - ({1})) < 1e-7"}
+GIVEN = frozenset({"raises", "run"})  # The sandbox defines these.
+FEWEST = 2  # A block with fewer inputs is an example of use, and the tests are still to come.
+REPEATS = 3  # This many old assertions in a row, and the tester has nothing more to say.
 
 
-def tests(reply: str, names: Sequence[str], examples: Sequence[str] = ()) -> list[str]:
-    r"""The checks in `reply` that use `names`. One that repeats an example's call is left to the example.
+def inputs(reply: str, names: Sequence[str]) -> list[str]:
+    r"""What the reply asks of the code, without what it expects. Each is Python that ends in an expression.
+
+    >>> inputs("assert f(1) == 5\nprint(len(f('')))\nassert f(3) ==", ["f"])
+    ['f(1)', "f('')", 'f(3)']
+    >>> inputs("s = Stack()\ns.push(1)\nassert s.pop() == 1", ["Stack"])
+    ['s = Stack()\ns.push(1)\ns.pop()']
+    """
+    tested, unread, prose = _read(reply, names)
+    entries = [*names, "run"]
+    found = _standing(_probes(tested.nodes, entries), tested.theirs)
+    for text in unread, "" if found else prose:
+        found += _standing(([ast.Expr(call)] for call in salvage.calls(text, entries)), tested.theirs)
+    return list(dict.fromkeys(found))[:MOST]
+
+
+def tests(reply: str, names: Sequence[str], examples: Sequence[Check] = (), module: str = "solution",
+          installed: Callable[[str], bool] = packages.is_installed) -> list[Check]:
+    r"""The tester's opinions. One that only repeats an example's call is left to the example.
+
+    Tests that need a runner are one Suite, as they were written. If that needs a package which is not
+    `installed`, such as pytest, they are laid out as plain assertions instead.
 
     >>> tests("assert f(1) == 5\nassert f(2) == 4, 'two'\nassert f(3) == ___", ["f"], ["assert f(1) == 2"])
-    ['assert f(2) == 4', 'f(3)']
+    ['assert f(2) == 4']
     """
-    seen = {_calls(syntax.parse(example), names) for example in examples}
-    found = []
-    nodes = [node for block in extract.blocks(reply) or [reply] for node in _flattened(_readable(block), names)]
-    imports = [node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom))]
-    for group in _groups([node for node in nodes if node not in imports], names):
-        check = _usable([node for node in imports if _bound(node) & _used(*group)] + group, names)
-        if check and (calls := _calls(check, names)) and calls not in seen:
-            seen.add(calls)
-            found.append(ast.unparse(check))
-    return found[:MOST]
+    tested = _read(reply, names)[0]
+    suite = suites.suite(tested, module)
+    if suite and not all(map(installed, suites.packages_of(suite))):
+        suite = None
+    found = _standing(_opinions(tested.nodes, [*names, "run"], suite), tested.theirs)
+    found = [check for check in found if all(map(installed, packages.third_party([check], [module])))]
+    seen = {_question(example, names) for example in examples if isinstance(example, str)}
+    checks: list[Check] = []
+    for check in found:
+        if (question := _question(check, names)) not in seen:
+            seen.add(question)
+            checks.append(check)
+    return [*checks[:MOST], suite] if suite else checks[:MOST]
+
+
+def solution(reply: str, names: Sequence[str], stub: str = "") -> str:
+    r"""The tester's own solution, without its tests; "" if it wrote none.
+
+    >>> solution("def f(x): return x\nassert f(1) == 2", ["f"]), solution("assert f(1) == 2", ["f"])
+    ('def f(x): return x\n', '')
+    """
+    blocks = [code for code in map(_statements, extract.blocks(reply) or [extract.answer(reply)])
+              if suites.holds_solution(code, names)]
+    if not blocks:
+        return ""
+    kept = [suites.without_tests(code, names) if names else code for code in blocks]
+    code = extract.code("\n".join(f"```python\n{statements.join(each)}```" for each in kept), names, stub)
+    return code if statements.bound(statements.parsed(code)).issuperset(names) else ""
+
+
+def enough(reply: str, names: Sequence[str] = ()) -> bool:
+    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself.
+
+    A block with a solution in it does not count, since the tests proper may follow.
+    """
+    asked = [line.partition(" == ")[0] for line in re.findall(r"(?m)^assert \w+\([^)].*(?=\n)", reply)]
+    if len(asked) > REPEATS and set(asked[-REPEATS:]) <= set(asked[:-REPEATS]) and "run(" not in asked[-1]:
+        return True
+    if not (reply.rstrip().endswith("```") and reply.count("```") % 2 == 0):
+        return False
+    last = "".join(extract.blocks(reply)[-1:])
+    return not suites.holds_solution(_statements(last), names) and len(inputs(last, names)) >= FEWEST
 
 
 def is_probe(check: str) -> bool:
     return "assert " not in check
-
-
-def enough(reply: str) -> bool:
-    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself."""
-    asserts = re.findall(r"(?m)^(assert .*)\n", reply)
-    calls = [line.partition(" == ")[0] for line in asserts]
-    closed = reply.count("```") % 2 == 0 and reply.rstrip().endswith("```")
-    return len(calls) - len(set(calls)) > 2 or (len(asserts) > 1 and closed)
 
 
 def interface(code: str) -> tuple[tuple[str, ...], str]:
@@ -62,12 +106,12 @@ def interface(code: str) -> tuple[tuple[str, ...], str]:
     """
     if re.search(r"\b(input\(|sys\.stdin|sys\.argv|argparse|fileinput)", code):
         return (), ""
-    nodes = _readable(code)
+    nodes = [node for each in statements.parsed(code) for node in each.nodes]
     stubs = _hollowed(nodes)
     # An object that the functions are registered with, such as a web application, is part of the interface.
-    registries = _used(*(decorator for stub in stubs for decorator in stub.decorator_list))
-    objects = [node for node in nodes if isinstance(node, ast.Assign) and _bound(node) & registries]
-    names = *sorted(_bound(*objects)), *(stub.name for stub in stubs)
+    registries = statements.uses(*(decorator for stub in stubs for decorator in stub.decorator_list))
+    objects = [node for node in nodes if isinstance(node, ast.Assign) and statements.binds(node) & registries]
+    names = *sorted(statements.binds(*objects)), *(stub.name for stub in stubs)
     return names, "\n\n".join(map(ast.unparse, [*objects, *stubs]))
 
 
@@ -80,95 +124,53 @@ def _hollowed(body: list[ast.stmt]) -> list[syntax.Definition]:
     return public
 
 
-def _readable(text: str) -> list[ast.stmt]:
-    """The statements of `text`, or if it does not parse, each line that does."""
+def _statements(text: str) -> list[Statement]:
+    return salvage.readable(text)[0]
+
+
+def _read(reply: str, names: Sequence[str]) -> tuple[suites.Tested, str, str]:
+    """The reply's tests, the lines among them that do not parse, and the whole of its text."""
+    text = extract.answer(reply)
+    blocks = [salvage.readable(block) for block in extract.blocks(reply) or [text]]
+    blocks = [block for block in blocks if names or not suites.holds_solution(block[0], names)]
+    code = [each for block, _ in blocks for each in block]
+    return suites.apart(code, names), "\n".join(rest for _, rest in blocks), text
+
+
+def _probes(nodes: Sequence[ast.stmt], entries: Sequence[str]) -> Iterator[list[ast.stmt]]:
+    for scenario in scenarios.laid_out(nodes):
+        yield from Cutter(scenario, entries).probes()
+
+
+def _opinions(nodes: Sequence[ast.stmt], entries: Sequence[str], suite: Suite | None) -> Iterator[list[ast.stmt]]:
+    top, *functions = scenarios.laid_out(nodes)
+    for scenario in [top] if suite else [top, *functions]:
+        yield from Cutter(scenario, entries).assertions()
+
+
+def _standing(pieces: Iterable[list[ast.stmt]], theirs: frozenset[str]) -> list[str]:
+    """The text of each piece that needs no name but the code's, once it has the imports that it forgot."""
+    found: dict[str, None] = {}
     try:
-        return syntax.parse(textwrap.dedent(text)).body
-    except SyntaxError:
-        lines = [line.strip().strip("`") for line in text.split("\n")[: MOST * 10]]
-        starts = ("assert ", "self.assert", "import ", "from ")
-        kept = [line for line in lines if line.startswith(starts) or line.partition(" = ")[0].isidentifier()]
-        return [node for line in kept for node in _readable(line)] if len(lines) > 1 else []
+        for piece in pieces:
+            text = "\n".join(map(ast.unparse, piece))
+            code = statements.parsed(text)
+            head = statements.parsed("\n".join(imports.lacking(code, theirs)))
+            if statements.used(code) & (theirs | {"run"}) and statements.missing(head + code) <= theirs | GIVEN:
+                found[statements.join(head + code).rstrip()] = None
+            if len(found) > 2 * MOST:
+                break
+    except RecursionError:  # What is nested too deeply to be printed ends the reading.
+        pass
+    return list(found)
 
 
-def _flattened(nodes: list[ast.stmt], names: Sequence[str]) -> Iterator[ast.stmt]:
-    """Plain statements, out of test functions and classes. The tester's own solution is dropped."""
-    for node in nodes:
-        if isinstance(node, DEFINITIONS):
-            parameters = set() if isinstance(node, ast.ClassDef) else _bound(node.args) - {"self"}
-            if node.name.lower().startswith("test") and node.name not in names and not parameters:
-                yield from _flattened(node.body, names)
-        elif isinstance(node, ast.If) and "__name__" in _used(node.test):
-            yield from _flattened(node.body, names)
-        elif not _bound(node) & {*names, "run", "raises"}:
-            yield _as_assertion(node)
-
-
-def _as_assertion(node: ast.stmt) -> ast.stmt:
-    """unittest's and pytest's ways of asserting, as a plain `assert`."""
-    if isinstance(node, ast.Assert):
-        return ast.Assert(node.test, None)
-    call = node.items[0].context_expr if isinstance(node, ast.With) else getattr(node, "value", None)
-    if not isinstance(call, ast.Call) or not isinstance(node, (ast.With, ast.Expr)):
-        return node
-    method, arguments = ast.unparse(call.func).rpartition(".")[2], list(map(ast.unparse, call.args))
-    try:
-        if isinstance(node, ast.With) and method in ("raises", "assertRaises"):
-            source = f"assert raises({arguments[0]}, lambda: {ast.unparse(node.body[-1])})"
-        elif method in ("raises", "assertRaises"):
-            source = f"assert raises({', '.join(arguments)})"
-        else:
-            source = arguments[-1] if method == "print" else "assert " + UNITTEST[method].format(*arguments)
-        return syntax.parse(source).body[0]
-    except (KeyError, IndexError, SyntaxError):
-        return node
-
-
-def _groups(nodes: list[ast.stmt], names: Sequence[str]) -> list[list[ast.stmt]]:
-    """Statements that share variables stay together, such as making an object and then asking it things."""
-    groups: list[list[ast.stmt]] = []
-    for node in nodes:
-        last = groups[-1] if groups else []
-        preparing = last and all(isinstance(step, ast.Assign) for step in last) and _bound(node)
-        if preparing or _used(node) & _bound(*last):
-            last.append(node)
-        else:
-            groups.append([node])
-    return groups
-
-
-def _usable(group: list[ast.stmt], names: Sequence[str]) -> ast.Module | None:
-    """The check as it is; or only its call, if the expected value is a blank; or nothing."""
-    unknown = _used(*group) - _bound(*group) - GIVEN - set(names)
-    if not unknown:
-        return None if isinstance(group[-1], ast.Assign) else ast.Module(group, [])
-    calls = [node for node in syntax.walk(group) if _is_call(node, names) and not _used(node) - GIVEN - set(names)]
-    return ast.Module([ast.Expr(calls[0])], []) if calls else None  # type: ignore[arg-type]
-
-
-def _calls(check: ast.AST, names: Sequence[str]) -> str:
-    """What the check asks of the code, whatever answer it expects."""
-    calls = [node for node in syntax.walk([check]) if _is_call(node, names)]
-    if len(calls) == 1 and not _bound(check) and not any(isinstance(node, ast.Attribute) for node in ast.walk(check)):
-        return ast.unparse(calls[0]) if names else ast.unparse(check)
-    return ast.unparse(check) if _used(check) & {*names, "run"} else ""
-
-
-def _is_call(node: ast.AST, names: Sequence[str]) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in (*names, "run")
-
-
-def _used(*nodes: ast.AST) -> set[str]:
-    return {part.id for part in syntax.walk(nodes) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)}
-
-
-def _bound(*nodes: ast.AST) -> set[str]:
-    found = set()
-    for part in syntax.walk(nodes):
-        if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-            found.add(part.id)
-        elif isinstance(part, (ast.Import, ast.ImportFrom)):
-            found.update((alias.asname or alias.name).partition(".")[0] for alias in part.names)
-        elif isinstance(part, (ast.arg, ast.ExceptHandler)):
-            found.add(part.arg if isinstance(part, ast.arg) else part.name or "")
-    return found
+def _question(check: str, names: Sequence[str]) -> str:
+    """The call that a check compares with a value, whatever that value is. For any other check, all of it."""
+    code = statements.parsed(check)
+    test = getattr(code[0].node, "test", None) if len(code) == 1 else None
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Eq, ast.Is)):
+        calls = [side for side in (test.left, *test.comparators) if scenarios.callee(side) in names]
+        if len(calls) == 1:
+            return ast.unparse(calls[0])
+    return "\n".join(ast.unparse(node) for each in code for node in each.nodes)
