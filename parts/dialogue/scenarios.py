@@ -46,12 +46,13 @@ def laid_out(nodes: Sequence[ast.stmt]) -> list[Scenario]:
     known = _known(nodes, {})
     helpers = {node.name: node for node in nodes if isinstance(node, FUNCTIONS) and is_test(node) and node.args.args}
     found = [Scenario(_steps([node for node in nodes if not is_test(node)], helpers))]
+    called = {callee(node) for node in syntax.walk(nodes)}
     shared = [step for step in found[0].steps if not observes(step) or isinstance(step, syntax.DEFINITIONS)]
     for node in filter(is_test, nodes):
         members = [_without_self(each) for each in node.body] if isinstance(node, ast.ClassDef) else [node]
         inner, common = _known(members, known), shared + [each for each in members if not is_test(each)]
         for test in members:
-            if is_test(test) and isinstance(test, FUNCTIONS):
+            if is_test(test) and isinstance(test, FUNCTIONS) and not (test.name in helpers and test.name in called):
                 for before in _preparations(test, inner):
                     start = [*common, *_steps(before, inner)]
                     found.append(Scenario(start + _steps(test.body, _known(before, inner)), len(start), test))
