@@ -56,9 +56,8 @@ def choose(table: Sequence[Column], name: str | None, path: str) -> Column:
     stories = [column for column in table if column.holds_stories()]
     usual = [column for column in table if plain(column.name) in USUAL_NAMES and column.holds_text()]
     prose = [column for column in table if column.holds_prose()]
-    if len(usual) == 1 and usual[0].mostly(bool):
-        return usual[0]
-    likely = stories or usual + [column for column in prose if column not in usual]
+    others = [column for column in prose if column not in usual]
+    likely = [column for column in usual if column.mostly(bool)] or stories or usual + others
     if len(likely) == 1:
         return likely[0]
     if likely:

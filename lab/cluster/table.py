@@ -69,7 +69,8 @@ def read(text: str, name: str | None, path: str) -> tuple[list[Story], list[str]
 
 
 def _stories(column: Column, body: Sequence[Row]) -> tuple[list[Story], list[Row]]:
-    texts = list(zip(marks.cleaned(column.cells), body))
+    cells = [cell if any(map(str.isalnum, cell)) else "" for cell in column.cells]  # A dash stands for nothing.
+    texts = list(zip(marks.cleaned(cells), body))
     return [Story(text, row.line) for text, row in texts if text], [row for text, row in texts if not text]
 
 
@@ -126,6 +127,9 @@ def _header(rows: Sequence[Row], names: Collection[str], asked: bool) -> Row | N
     first = next((row for row in top if row.filled[-1] >= width), top[0])
     headings = [row for row in top if _is_heading(row, [below for below in rows if below.line > row.line])]
     named = [row for row in headings if any(plain(cell) in names for cell in row.cells)]
+    after = next((row for row in rows if row.line > first.line), first)
+    if first in headings and after in headings and len(after.filled) >= 2 * len(first.filled):
+        first = after  # The row above only names groups of columns.
     if first in headings and (first in named or not (asked and named)):
         return first
     if asked and not named and any(plain(cell) in names for cell in first.cells):

@@ -42,8 +42,8 @@ def main():
     parser.add_argument("corpora", nargs="*")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    for part in ROOT, ROOT / "parts", ROOT / "parts" / "analysis", ROOT / "lab":  # pip did the same for radon.
-        compileall.compile_dir(part, maxlevels=0, quiet=2)
+    for part, depth in (ROOT, 0), (ROOT / "parts", 3), (ROOT / "lab", 0):  # pip did the same for radon.
+        compileall.compile_dir(part, maxlevels=depth, quiet=2)
     for corpus in args.corpora:
         with corpus_folder(corpus) as folder:
             print(corpus)

@@ -136,6 +136,11 @@ class Tables(Reading):
         self.assertEqual(self.read(tree, "a.csv").texts, ["Menus", "Print a menu", "Prices are cut"])
         self.assertEqual(self.read(tree, "a.csv", "Title 2").texts, ["Print a menu", "Prices are cut"])
 
+    def test_groups_above_the_header_and_rules_below_are_named(self):
+        backlog = self.read("Work,,,Who\nKey,Summary,Type,Owner\nA-1,Print,Story,Jo\n-,---,-,-\n", "a.csv")
+        self.assertEqual(backlog.texts, ["Print"])
+        self.assertRegex(" ".join(backlog.notes), "line 1.*line 4")
+
     def test_a_very_long_cell(self):
         backlog = self.read(f'Summary,Log\nPrint,"{"a line, " * 20_000}"\nRate,\n', "a.csv")
         self.assertEqual(backlog.texts, ["Print", "Rate"])
@@ -155,6 +160,7 @@ class Tables(Reading):
     def test_nothing_is_guessed(self):
         self.assertIn("'Summary', 'Description'", self.refusal("Summary,Description\na,b\n", "a.csv"))
         self.assertIn("'Titel', 'Inhalt'", self.refusal("Titel,Inhalt,Typ\nRezept teilen,Es geht nicht,Story", "a.csv"))
+        self.assertIn("'Summary', 'Text'", self.refusal(f'Summary,Text\nPrint,"{STORIES[0]}"\n', "a.csv"))
         self.assertIn("a header?", self.refusal("Print a recipe\nRate a dish\n", "a.csv"))
         self.assertIn("'Key', 'Wish'", self.refusal("Key,Wish\n1,b\n", "a.csv"))
         self.assertIn("no column is called 'Want'", self.refusal("Key,Wish\n1,b\n", "a.csv", "Want"))
