@@ -168,5 +168,6 @@ def _checked_by(task: Sections, spec: oracle.Spec, labels: tuple[str, ...]) -> S
 
 @lru_cache
 def _oracle_source() -> str:
-    """Through its loader, which also reads from a zip file."""
-    return str(oracle.__loader__.get_source(oracle.__name__))  # type: ignore[attr-defined]
+    import pkgutil  # It also reads from a zip file.
+
+    return (pkgutil.get_data(__package__, "oracle.py") or b"").decode()

@@ -66,7 +66,7 @@ class Table:
                 raise AssertionError("the answer is not a right one")
 
     def _part(self, which: slice) -> Part:
-        rows = [SHAPES[self.spec.shape](*row) for row in self.rows[which]] if self.spec.shape else self.rows[which]
+        rows = list(map(SHAPES[self.spec.shape], self.rows[which])) if self.spec.shape else self.rows[which]
         if self.published is None:
             answers, seconds = self._ask_reference(rows)
         else:
@@ -123,7 +123,8 @@ def _polynomial(coefficients: list[float], x: float) -> float:
     return sum(coefficient * math.pow(x, power) for power, coefficient in enumerate(coefficients))
 
 
-def _pyramid_surface(edge: float, height: float) -> int:
+def _pyramid(edge: float, height: float) -> int:
+    """The surface of a square one."""
     return round(edge**2 + 2 * edge * math.sqrt((edge / 2) ** 2 + height**2))
 
 
@@ -146,21 +147,21 @@ RULES: dict[str, Callable[[Row, Any, Any, float], bool]] = {
     "any root": lambda row, got, expected, atol: abs(_polynomial(row[0], got)) <= atol,
     "a match or None": lambda row, got, expected, atol: expected == (got if isinstance(got, bool) else got is not None),
     "or zero": lambda row, got, expected, atol: got in (expected, 0),
-    "or by upright height": lambda row, got, expected, atol: got == expected or abs(got - _pyramid_surface(*row)) <= atol,
+    "or by upright height": lambda row, got, expected, atol: got == expected or abs(got - _pyramid(*row)) <= atol,
     "or padded with zeros": lambda row, got, expected, atol: got == expected or got == _digit_distance(*row),
 }
 
-SHAPES: dict[str, Callable[..., Row]] = {
-    "tuples": lambda *row: _tuples(row),
-    "lists of tuples": lambda *row: [_tuples(argument) for argument in row],
-    "tuples of tuples": lambda *row: _tuples(map(_tuples, row)),
-    "tuples throughout": lambda *row: [_frozen(argument) for argument in row],
-    "first a tuple": lambda first, *rest: [tuple(first), *rest],
-    "second a tuple": lambda first, second: [first, tuple(second)],
-    "first a list of tuples": lambda first, *rest: [_tuples(first), *rest],
-    "a tuple that may hold tuples": lambda items: [tuple(tuple(x) if isinstance(x, list) else x for x in items)],
-    "first a dict of tuples": lambda first, *rest: [dict(zip(first, _tuples(first.values()))), *rest],
-    "a list of sets": lambda items: [[set(item) if isinstance(item, list) and item else {} for item in items]],
-    "a float and a complex": lambda first, second: [float(first), complex(second)],
-    "a complex": lambda text: [complex(text)],
+SHAPES: dict[str, Callable[[Row], Row]] = {
+    "tuples": _tuples,
+    "lists of tuples": lambda row: [_tuples(argument) for argument in row],
+    "tuples of tuples": lambda row: _tuples(map(_tuples, row)),
+    "tuples throughout": lambda row: [_frozen(argument) for argument in row],
+    "first a tuple": lambda row: [tuple(row[0]), *row[1:]],
+    "second a tuple": lambda row: [row[0], tuple(row[1])],
+    "first a list of tuples": lambda row: [_tuples(row[0]), *row[1:]],
+    "a tuple that may hold tuples": lambda row: [tuple(tuple(x) if isinstance(x, list) else x for x in row[0])],
+    "first a dict of tuples": lambda row: [dict(zip(row[0], _tuples(row[0].values()))), *row[1:]],
+    "a list of sets": lambda row: [[set(item) if isinstance(item, list) and item else {} for item in row[0]]],
+    "a float and a complex": lambda row: [float(row[0]), complex(row[1])],
+    "a complex": lambda row: [complex(row[0])],
 }

@@ -9,7 +9,6 @@ import signal
 import subprocess
 import unittest
 
-from lab import grade
 from lab.grade import grades
 from parts.errors import InputError
 from tests.support import cli, command, environment, folder, heed_ctrl_c, wait_for
@@ -51,7 +50,7 @@ class GradeTest(unittest.TestCase):
 
     def merge(self, names, out):
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            return grade.merge([str(self.folder / name) for name in names], str(self.folder / out))
+            return grades.merge([str(self.folder / name) for name in names], str(self.folder / out))
 
     def test_results_are_in_order_and_in_human_evals_form(self):
         summary = self.grade(SAMPLES, "--timeout", "0.2", "--jobs", "3", "--k", "2,3")
@@ -74,7 +73,7 @@ class GradeTest(unittest.TestCase):
         mbpp = self.write("mbpp.jsonl", [{"task_id": 7, "text": "One.", "code": "def check(): return 1",
                                           "test_list": ["assert check() >= 1", "assert check() <= 1"]}])
         (self.folder / "double.py").write_text('def double(x):\n    "Twice x."\nassert double(2) == 4\n')
-        samples = [{"task_id": 7, "completion": "check = lambda: 1"}, {"task_id": "Mbpp/7", "solution": "check = int"},
+        samples = [{"task_id": 7, "completion": "check = lambda: 1"}, {"task_id": "7", "solution": "check = int"},
                    {"task_id": "double", "completion": "    return 2 * x"},
                    {"task_id": "slugify", "solution": "slugify = str.lower"}]
         summary = self.grade(samples, "--task", "double.py", "--task", "slugify", task=mbpp)
