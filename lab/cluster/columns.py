@@ -43,8 +43,13 @@ class Column(NamedTuple):
 
 def of(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Column]:
     """The columns of a table. One without a name goes by its number."""
-    return [Column(name.strip() or str(place + 1), [row[place].strip() if place < len(row) else "" for row in rows])
+    return [Column(name.strip() or str(place + 1), [_cell(row, place) for row in rows])
             for place, name in enumerate(header)]
+
+
+def _cell(row: Sequence[str], place: int) -> str:
+    """A missing cell is empty, and so is a dash or a rule."""
+    return row[place].strip() if place < len(row) and any(map(str.isalnum, row[place])) else ""
 
 
 def choose(table: Sequence[Column], name: str | None, path: str) -> Column:

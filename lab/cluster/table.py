@@ -69,8 +69,7 @@ def read(text: str, name: str | None, path: str) -> tuple[list[Story], list[str]
 
 
 def _stories(column: Column, body: Sequence[Row]) -> tuple[list[Story], list[Row]]:
-    cells = [cell if any(map(str.isalnum, cell)) else "" for cell in column.cells]  # A dash stands for nothing.
-    texts = list(zip(marks.cleaned(cells), body))
+    texts = list(zip(marks.cleaned(column.cells), body))
     return [Story(text, row.line) for text, row in texts if text], [row for text, row in texts if not text]
 
 
