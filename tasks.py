@@ -50,6 +50,7 @@ class Task(NamedTuple):
     setup: str = ""  # the code that the deciding checks need, which may give answers away
     shown: tuple[Check, ...] = ()  # examples that count too; those read out of prose never do
     labels: tuple[str, ...] = ()  # a name for each hidden check, where a benchmark has "base" and "plus"
+    shown_decide: bool = False  # The user chose to show the tests, so passing them is a pass.
 
     @property
     def checks(self) -> tuple[Check, ...]:
@@ -183,7 +184,7 @@ BENCHMARK = re.compile(r"(?P<path>.+?\.jsonl?(?:\.gz)?)(?::(?P<task_id>.+))?", r
 
 
 def load(spec: str, examples: str | None = None) -> list[Task]:
-    """The tasks that `spec` names: a built-in one, "all" of those, a file, or "FILE:ID" for one of a set.
+    """The tasks that `spec` names: a built-in one, "all" of those, a file, a folder, or "FILE:ID" for one of a set.
 
     `examples` is a file of examples to show in place of the tasks' own.
     """
@@ -216,15 +217,27 @@ def from_description(text: str, name: str = "description") -> Task:
 
 def with_tests(task: Task, shown: Sequence[str] = (), hidden: Sequence[str] = ()) -> Task:
     """`task` with unittest or pytest tests added. Each path is a file, a folder or FILE::NAME."""
-    if shown or hidden:
-        raise InputError("test files cannot be read yet")
-    return task
+    if not (shown or hidden):
+        return task
+    from parts.taskfiles import suites
+
+    brief = task.brief
+    tests = suites.read(shown, hidden, brief.names)
+    names = tuple(dict.fromkeys(brief.names + tests.names))
+    examples = brief.examples or prose.examples(brief.description, names)
+    brief = brief._replace(names=names, module=tests.module, examples=examples + tests.shown)
+    labels = task.labels and task.labels + ("",) * len(tests.hidden)
+    return Task(brief, task.hidden + tests.hidden, task.setup, task.shown + tests.shown, labels,
+                shown_decide=task.shown_decide or bool(tests.shown))
 
 
 def showing_tests(task: Task) -> Task:
     """`task` with nothing hidden: the agents may read and run every check, and all of them still count."""
+    if task.labels:
+        raise InputError(f"{task.brief.name}: its checks hold the reference solution, so they cannot be shown")
     examples = (*task.brief.examples, *task.hidden)
-    return Task(task.brief._replace(examples=examples, setup=task.setup), (), task.setup, task.checks)
+    return Task(task.brief._replace(examples=examples, setup=task.setup), (), task.setup, task.checks,
+                shown_decide=task.shown_decide or bool(task.hidden))
 
 
 def revising(task: Task, path: str) -> Task:
@@ -247,6 +260,10 @@ def _find(spec: str) -> list[Task]:
         return [from_source(source, name) for name, source in BUILT_IN.items()]
     if spec in BUILT_IN:
         return [from_source(BUILT_IN[spec], spec)]
+    if os.path.isdir(spec):
+        from parts.taskfiles import exercises
+
+        return [_task(sections) for sections in exercises.read(spec)]
     name, extension = os.path.splitext(os.path.basename(spec))
     if extension.lower() == ".py":
         source = files.read_text(spec, limits.TASK_FILE)
@@ -258,13 +275,13 @@ def _find(spec: str) -> list[Task]:
     if benchmark:
         return [_task(sections) for sections in benchmarks.read(benchmark["path"], benchmark["task_id"])]
     raise InputError(f"unknown task {spec!r}; choose from {', '.join(BUILT_IN)}, "
-                     "or give a .py, .txt, .md, .jsonl, .jsonl.gz or .json file")
+                     "or give an exercise's folder, or a .py, .txt, .md, .jsonl, .jsonl.gz or .json file")
 
 
 def _task(found: Sections) -> Task:
     """Draw the line between what the agents see and what they do not."""
     description = prose.tidy(found.description)
-    examples = found.shown or prose.examples(description, found.names)
+    examples = found.examples or found.shown or prose.examples(description, found.names)
     brief = Brief(found.name, description, found.stub, found.names, examples, found.shown_setup,
                   program=not found.names, module=found.module)
     return Task(brief, found.hidden, found.setup, found.shown, found.labels)

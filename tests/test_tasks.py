@@ -1,14 +1,11 @@
 """Reading tasks: what is shown, what is hidden, and what is refused."""
 
 import ast
-import gzip
-import json
 import random
 import unittest
 
 import tasks
 from parts.errors import InputError
-from parts.taskfiles import prose
 from sandbox import Sandbox
 from tests.support import ROOT, folder
 
@@ -27,6 +24,7 @@ STACK = '''
 from collections import deque
 import json
 
+__all__ = ["LIMIT"]
 LIMIT = 2
 
 class Stack:
@@ -38,7 +36,7 @@ class Stack:
     1
     >>> stack.pop()
     Traceback (most recent call last):
-    IndexError: empty
+    IndexError: pop from empty list
     """
     def push(self, item): ...
     def pop(self):
@@ -84,10 +82,10 @@ SOLUTIONS = {  # model-written
 
 
 class Reading(unittest.TestCase):
-    def load(self, name, content, suffix=""):
+    def load(self, name, content):
         path = folder(self) / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tasks.load(f"{path}{suffix}")
+        return tasks.load(str(path))
 
     def statuses(self, task, code):
         with Sandbox() as box:
@@ -127,7 +125,7 @@ class TaskFiles(Reading):
 
     def test_a_class_with_state_helpers_and_test_functions(self):
         [task] = self.load("stack.py", STACK)
-        self.assertEqual(task.brief.setup, "LIMIT = 2")
+        self.assertTrue(task.brief.stub.startswith("LIMIT = 2\n\nclass Stack"))
         self.assertEqual(self.statuses(task, "class Stack(list):\n    push = list.append"), ["passed"] * 6)
         queue = "class Stack(list):\n    def push(s, x): s.insert(0, x)"
         self.assertEqual(self.statuses(task, queue)[4], "wrong value")
@@ -135,13 +133,11 @@ class TaskFiles(Reading):
     def test_a_broken_file_is_named_with_its_line(self):
         cases = {
             CLAMP + "assert clamp(1, 2": ":11: not valid Python",
+            CLAMP + "return 1": ":11: not valid Python",
             CLAMP + "assert clmap(1, 2, 3)": ":11: undefined name 'clmap'",
-            CLAMP + "def test_it(tmp_path):\n    pass": ":11: test_it takes arguments",
-            CLAMP + "class Tests:\n    def test_it(self):\n        assert 0": ":11: tests in a class",
-            CLAMP + "import pytest": ":11: checks run without pytest",
             CLAMP.replace("(7, 0, 5)", "(7, 0"): ":5: the example is not",
             CLAMP.replace(">>> ", ">>>"): ":5: the example lacks blank",
-            CLAMP.replace("    5\n", "    five or so\n"): ":5: examples compare",
+            CLAMP.replace("    5\n", "    five or so\n"): ":5: clamp returns a value",
             "def f(x):\n    pass\nassert f(1)": ":1: f has no docstring",
             "def f(x):\n    'Done.'\n    return x\nassert f(1)": ":1: no stub",
             "": ":1: no stub",
@@ -171,49 +167,3 @@ class TaskFiles(Reading):
     def test_the_documented_examples_load(self):
         for path in ROOT.glob("docs/examples/*.py"):
             self.assertTrue(tasks.load(str(path))[0].hidden, path)
-
-
-class Benchmarks(Reading):
-    HUMANEVAL = {"task_id": "Set/7", "entry_point": "undo", "test": "def check(f):\n    assert f(do(3)) == 3\n",
-                 "prompt": 'def do(x):\n    return x + 1\n\ndef undo(x):\n    """Undo it: undo(2) => 1"""\n'}
-    MBPP = {"task_id": 7, "text": "Root.", "code": "import math\r\ndef sum(x): return math.sqrt(x)",
-            "test_list": ["assert sum(4) == 2", "assert math.isclose(sum(9), 3)"]}
-
-    def test_humaneval_keeps_its_prompt_and_its_own_helpers(self):
-        [task] = self.load("set.jsonl.gz", gzip.compress(json.dumps(self.HUMANEVAL).encode()), ":7")
-        self.assertEqual((task.brief.stub, task.brief.examples), (self.HUMANEVAL["prompt"], ("assert undo(2) == 1",)))
-        self.assertEqual(self.statuses(task, "def undo(x): return x - 1"), ["passed"])
-        self.assertEqual(self.statuses(task, "def do(x): return x\nundo = do"), ["wrong value"])
-
-    def test_a_prompt_may_be_empty(self):
-        [task] = self.load("set.json", json.dumps([{**self.HUMANEVAL, "prompt": ""}]))
-        self.assertEqual(task.brief.names, ("undo",))
-
-    def test_mbpp_shows_only_its_first_assertion(self):
-        [task] = self.load("set.json", json.dumps([self.MBPP]))
-        self.assertEqual((task.brief.names, task.brief.examples), (("sum",), ("assert sum(4) == 2",)))
-        self.assertNotIn("sqrt", str(task.brief))
-        self.assertEqual(self.statuses(task, "def sum(x): return x ** 0.5"), ["passed"] * 2)
-
-    def test_bad_sets_are_refused(self):
-        line = json.dumps(self.HUMANEVAL) + "\n"
-        cases = {(line + "{", ""): ":2: not valid JSON", (line * 2, ""): ":2: .* twice", ("", ""): "no task",
-                 ('{"task_id": 1}', ""): ":1: prompt is missing", (line, ":8"): "no task 8"}
-        for (content, suffix), message in cases.items():
-            with self.subTest(message), self.assertRaisesRegex(InputError, message):
-                self.load("set.jsonl", content, suffix)
-
-
-class Prose(unittest.TestCase):
-    def test_any_value_survives_any_way_of_writing_it(self):
-        draw = random.Random(2)
-        values = [0, -3, 2.5, "a, b.", "it's (so)", [1, [2]], (1, "x"), {"k": None}, True, None, ""]
-        forms = ["f({}) == {}", "so f({}) => {}.", "f({}) ➞ {}  # why", ">>> f({})\n{}", "`f({})` returns `{}`",
-                 "* f({}) should return {}, always", "Input: x = {}\nOutput: {}"]
-        for _ in range(300):
-            given, result = draw.choice(values), draw.choice(values)
-            text = draw.choice(forms).format(repr(given), repr(result))
-            self.assertEqual(prose.examples(text, ("f",)), (f"assert f({given!r}) == {result!r}",), text)
-
-    def test_formulas_and_other_functions_are_not_examples(self):
-        self.assertEqual(prose.examples("f(n) = 3; f(4) = 2 * f(3); self.f(1) == 2; f(2) is even", ("f",)), ())

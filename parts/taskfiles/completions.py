@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-import ast
-
-from parts.analysis import syntax
+from parts.analysis import statements, syntax
 
 
 def joined(stub: str, completion: str) -> str:
-    r"""The whole program. A published prompt ends where its body begins, and is followed letter for letter.
+    r"""The whole program. The completion takes the place of the last placeholder, whatever its form.
 
     >>> joined('def f(x):\n    "Twice x."\n    raise NotImplementedError', "    return 2 * x\n")
     'def f(x):\n    "Twice x."\n    return 2 * x\n'
+
+    A published prompt ends where its body begins, and is followed letter for letter.
     """
     try:
-        last = syntax.parse(stub).body[-1:]
+        nodes = syntax.statements(syntax.parse(stub).body, syntax.FUNCTIONS)
     except SyntaxError:
         return stub + completion
-    while last and isinstance(last[0], ast.ClassDef):
-        last = last[0].body[-1:]
     lines = syntax.normalized(stub).rstrip("\n").split("\n")
-    if last and isinstance(last[0], syntax.FUNCTIONS) and isinstance(last[0].body[-1], ast.Raise):
-        del lines[last[0].body[-1].lineno - 1:]
-    elif not stub or stub.endswith("\n"):
-        return stub + completion
-    return "\n".join([*lines, completion])
+    gaps = [node for node in nodes if isinstance(node, syntax.FUNCTIONS) and statements.is_hollow(node)]
+    if not gaps or not completion.lstrip("\r\n").startswith((" ", "\t")):  # The completion is a whole definition.
+        return stub + ("\n" if stub and not stub.endswith("\n") else "") + completion
+    gap = max(gaps, key=syntax.last_line)
+    below = "\n".join(lines[syntax.last_line(gap):])
+    first = next((node for node in gap.body if not statements.is_text(node)), None)
+    if first is None:
+        above = "\n".join(lines[:syntax.last_line(gap)]) if below or not stub.endswith("\n") else stub[:-1]
+    else:
+        start = lines[first.lineno - 1].encode()[:first.col_offset].decode()
+        above = "\n".join([*lines[:first.lineno - 1], start]).rstrip()
+    return f"{above}\n{completion}" + (f"\n{below}\n" if below else "")

@@ -23,6 +23,7 @@ class Sections(NamedTuple):
     setup: str
     labels: tuple[str, ...] = ()
     module: str = "solution"
+    examples: tuple[Check, ...] = ()  # `shown` in a plainer form for the agents, where there is one
 
 
 def parse(source: str, label: str) -> ast.Module:

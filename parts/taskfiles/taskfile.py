@@ -1,165 +1,155 @@
 """Splits a Python task file into what is shown and what is hidden, without running any of it.
 
-Shown are the module's docstring, the stubs with their doctest examples, and whatever those name.
-All the rest is hidden, so a table of answers or a reference solution stays out of the prompts.
+Shown are the module's docstring, the stubs with their doctest examples, and what their code uses (stubs.py).
+All the rest is hidden and is run (hidden.py), unless it cannot fail, and then the file is refused (vacuous.py).
 """
 
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator
-from typing import Union
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from parts.analysis import statements, syntax
+from parts.analysis.syntax import DEFINITIONS, FUNCTIONS, Definition, Function
+from parts.box.checks import Check
 from parts.errors import InputError
+from parts.taskfiles import flow, hidden, stubs, testfiles, vacuous
+from parts.taskfiles.flow import Flow
 from parts.taskfiles.sections import Sections, parse
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
-GIVEN_TO_CHECKS = ("raises", "run")
+if TYPE_CHECKING:
+    from parts.taskfiles.doctests import Example
 
-Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef]
+GIVEN_TO_CHECKS = ("raises", "run")
 
 
 def split(source: str, name: str, label: str) -> Sections:
     """The sections of the task file `source`. Errors name `label` and the line."""
-    tree = parse(source, label)
-    body = list(_statements(tree))
-    stubs = [node for node in body if isinstance(node, DEFINITIONS) and _is_stub(node) and not _is_test(node)]
-    rest = [node for node in body if node not in stubs]
-    _refuse_unusable(tree, stubs, rest, label)
-
-    shown = _take_examples([tree, *(part for stub in stubs for part in ast.walk(stub))], label)
-    docstrings = [ast.get_docstring(tree), *map(ast.get_docstring, stubs)]
-    description = "\n\n".join(filter(None, docstrings))
-    support = _needed_by([*stubs, *map(ast.parse, shown)], description, rest)
-    names = tuple(stub.name for stub in stubs)
-    setup, hidden = _hidden_checks(rest, names)
-    stub = _source([node for node in body if node in stubs or node in support], "\n\n")
-    return Sections(name, description, stub, names, shown, _source(support), hidden, setup)
+    try:
+        return _split(parse(source, label), name, label)
+    except RecursionError:
+        raise InputError(f"{label}: an expression nests too deeply for Python to write out; split it") from None
 
 
 def check_names(source: str, label: str) -> None:
-    """Refuse a misspelt name, which would fail every candidate and look like the model's fault."""
+    """Refuse a misspelt name or a misplaced `return`, which would fail every candidate as if by the model's fault."""
     from parts.analysis import lines, lint
 
-    for finding in lint.check(parse(source, label), lines.read(source)).findings:
+    tree = parse(source, label)
+    try:
+        compile(source, syntax.FILENAME, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise InputError(f"{label}:{error.lineno or 1}: not valid Python: {error.msg}") from None
+    for finding in lint.check(tree, lines.read(source)).findings:
         if finding["code"] == "F821" and finding["message"].split("'")[1] not in GIVEN_TO_CHECKS:
             raise InputError(f"{label}:{finding['line']}: {finding['message']}; correct it, or define it in the file")
 
 
-def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
-    for node in tree.body:
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
-            if _asserts(node):  # Otherwise it only starts the tests, or a demonstration.
-                yield from node.body
-        elif not _is_filler(node):
-            yield node
+def _split(tree: ast.Module, name: str, label: str) -> Sections:
+    body = hidden.as_run(tree, label)
+    wanted = stubs.find(body, label)
+    names = tuple(stub.name for stub in wanted)
+    _refuse_unclear(tree, body, wanted, label)
+
+    examples = _take_examples([tree, *wanted], wanted, label)
+    support = stubs.support(body, wanted, [example.plain for example in examples])
+    shown = {*wanted, *support}
+    stub = flow.source([node for node in body if node in shown], "\n\n")
+    description = "\n\n".join(filter(None, [ast.get_docstring(tree), *map(ast.get_docstring, wanted)]))
+
+    taken = statements.bound(each for example in examples for each in statements.parsed(example.plain))
+    taken = taken.union(*(statements.binds(node) for node in support if not isinstance(node, statements.IMPORTS)))
+    setup, checks = _hidden([node for node in body if node not in shown], wanted, support, taken, label)
+    exact = tuple(example.exact for example in examples)
+    return Sections(name, description, stub, names, exact, _setup(support, exact), checks,
+                    _setup([*support, *setup], [*exact, *checks]),
+                    examples=tuple(example.plain for example in examples))
 
 
-def _is_filler(node: ast.stmt) -> bool:
-    """A docstring, `...`, `pass` or `raise NotImplementedError`."""
-    if isinstance(node, ast.Raise):
-        return "NotImplementedError" in _names(node)
-    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+def _hidden(rest: list[ast.stmt], wanted: list[Definition], support: list[ast.stmt], taken: set[str],
+            label: str) -> tuple[list[ast.stmt], tuple[Check, ...]]:
+    """The hidden set-up, and the hidden checks."""
+    names = [stub.name for stub in wanted]
+    hidden.make_real(rest, label)
+    tests = set(hidden.find_tests(rest))
+    made = Flow([*support, *rest], [*names, "run", "solution"])
+    for line, fault in sorted(vacuous.faults(rest, wanted, made, tests)):
+        raise InputError(f"{label}:{line}: {fault}")
+    examples = _take_examples(rest, wanted, label)
+
+    functions = [node for node in rest if isinstance(node, FUNCTIONS) and node in tests]
+    rest = _without_calls_of(functions, rest)
+    for_runner = [node for node in rest if testfiles.is_test_class(node)]
+    if for_runner or any(each.decorator_list for each in functions) or hidden.runner(rest, functions) == "pytest":
+        for_runner, functions = [*functions, *for_runner], []
+    apart = {*for_runner, *functions}
+    used = flow.names_in(node for node in rest if node not in apart) | flow.names_in(functions)
+    script = hidden.cut([node for node in rest if node not in apart or getattr(node, "name", "") in used], made, taken)
+
+    groups = [*script.checks, *map(hidden.calling, functions)]
+    if functions:
+        groups[len(script.checks)][:0] = script.left
+    elif groups:
+        groups[-1] += script.left
+    elif not for_runner:
+        for node in script.left:
+            if made.touches(node) and not isinstance(node, DEFINITIONS):
+                raise InputError(f"{label}:{node.lineno}: this uses the code, but nothing checks it; add an assert")
+    checks: list[Check] = [*map(flow.source, groups), *(example.exact for example in examples)]
+    if for_runner:
+        for_runner += [] if groups else script.left
+        checks.append(hidden.suite(for_runner, [*support, *rest], support, names, made))
+    return script.setup + ([] if groups or for_runner else script.left), tuple(checks)
 
 
-def _is_stub(node: Definition) -> bool:
-    if isinstance(node, ast.ClassDef):
-        methods = [part for part in node.body if isinstance(part, FUNCTIONS)]
-        return any(map(_is_stub, methods)) or not methods
-    return all(map(_is_filler, node.body))
+def _without_calls_of(tests: list[Function], body: list[ast.stmt]) -> list[ast.stmt]:
+    """Each test is run once in any case, so a line that does no more than call one can go."""
+    calls = {f"{test.name}()" for test in tests if isinstance(test, ast.FunctionDef)}
+    return [node for node in body if not (isinstance(node, ast.Expr) and ast.unparse(node) in calls)]
 
 
-def _is_test(node: ast.AST) -> bool:
-    return isinstance(node, FUNCTIONS) and node.name.startswith("test_")
-
-
-def _asserts(node: ast.stmt) -> bool:
-    return not isinstance(node, DEFINITIONS) and any(isinstance(part, ast.Assert) for part in ast.walk(node))
-
-
-def _refuse_unusable(tree: ast.Module, stubs: list[Definition], rest: list[ast.stmt], label: str) -> None:
-    for node in rest:
-        where = f"{label}:{node.lineno}"
-        if isinstance(node, ast.ClassDef) and any(map(_is_test, node.body)):
-            raise InputError(f"{where}: tests in a class are not run; make them top-level test_ functions")
-        if isinstance(node, FUNCTIONS) and _is_test(node) and len(node.args.args) > len(node.args.defaults):
-            raise InputError(f"{where}: {node.name} takes arguments, but there are no fixtures; remove them")
-        if isinstance(node, IMPORTS) and re.match(r"(import|from) pytest\b", ast.unparse(node)):
-            raise InputError(f"{where}: checks run without pytest; write assert raises(ValueError, function, 1)")
-    if not stubs and not (ast.get_docstring(tree) and (not rest or "run" in _names(tree))):
+def _refuse_unclear(tree: ast.Module, body: list[ast.stmt], wanted: list[Definition], label: str) -> None:
+    described = ast.get_docstring(tree)
+    if not wanted and not (described and (not body or "run" in flow.names(tree))):
         raise InputError(f"{label}:1: no stub found; give a function a docstring and no body, or describe "
                          "a whole program in the module's docstring and check it with run(...)")
-    if not any(isinstance(node, (ast.Module, *DEFINITIONS)) and ast.get_docstring(node)
-               for node in [tree, *(part for stub in stubs for part in ast.walk(stub))]):
-        raise InputError(f"{label}:{stubs[0].lineno}: {stubs[0].name} has no docstring; say there what it should do")
+    if not (described or any(map(stubs.has_docstring, wanted))):
+        raise InputError(f"{label}:{wanted[0].lineno}: {wanted[0].name} has no docstring; say there what it should do")
+    first = {stub.name: stub for stub in reversed(wanted)}
+    for node in body:
+        where = f"{label}:{node.lineno}"
+        if statements.is_text(node) and wanted and node.lineno < wanted[0].lineno and not described:
+            raise InputError(f"{where}: this text is not a docstring; move it to the top, or make it a comment")
+        if isinstance(node, ast.Assert) or node in wanted and (node is first[node.name] or node.decorator_list):
+            continue
+        for name in statements.binds(node) & first.keys() if getattr(node, "module", "") != "solution" else ():
+            raise InputError(f"{where}: this sets {name} again, so checks would not test the code; rename one")
+        if isinstance(node, ast.Assign) and flow.dotted(node.targets[0]) == "__test__":
+            raise InputError(f"{where}: examples in __test__ are not run; move them into a docstring")
+        if isinstance(node, (ast.Assign, ast.Expr, ast.While)) and any(
+                isinstance(part, ast.Call) and flow.dotted(part.func) == "input" for part in ast.walk(node)):
+            raise InputError(f"{where}: nobody types while checks run; remove this line")
 
 
-def _take_examples(nodes: list[ast.AST], label: str) -> tuple[str, ...]:
-    """Cut the doctest examples out of the docstrings of `nodes`, and return them as checks."""
-    checks: list[str] = []
-    for node in nodes:
+def _take_examples(nodes: Sequence[ast.AST], wanted: list[Definition], label: str) -> list[Example]:
+    """Cut the doctest examples out of the docstrings in `nodes`. Of a module, only its own is meant."""
+    returns = {node.name: ast.unparse(node.returns) if isinstance(node, FUNCTIONS) and node.returns else ""
+               for node in syntax.statements(wanted) if isinstance(node, DEFINITIONS)}
+    found: list[Example] = []
+    for node in (part for each in nodes for part in syntax.statements([each], (ast.Module,))):
         if isinstance(node, (ast.Module, *DEFINITIONS)) and ">>>" in (ast.get_docstring(node) or ""):
             from parts.taskfiles import doctests  # Only when needed: doctest is slow to import.
 
             docstring = node.body[0].value  # type: ignore[attr-defined]
-            docstring.value, found = doctests.split(docstring.value, label, docstring.lineno)
-            checks += found
-    return tuple(checks)
+            docstring.value, examples = doctests.split(docstring.value, label, docstring.lineno, returns)
+            found += examples
+    return found
 
 
-def _needed_by(shown: list[ast.AST], description: str, rest: list[ast.stmt]) -> list[ast.stmt]:
-    """The imports, helpers and constants that the shown code uses, or the description names as code."""
-    wanted = {word for found in re.findall(r"`(\w+)`|(\w+)\(|(\w+_\w+|\b[A-Z]{2,})", description) for word in found}
-    wanted.update(*map(_names, shown))
-    needed: set[ast.stmt] = set()
-    while more := [node for node in rest if node not in needed and _defines(node) & wanted]:
-        needed.update(more)
-        wanted.update(*map(_names, more))
-    return [node for node in rest if node in needed]
+def _setup(nodes: Sequence[ast.stmt], checks: Sequence[Check]) -> str:
+    if not any(isinstance(check, str) and "with _expect(" in check for check in checks):
+        return flow.source(nodes)
+    from parts.taskfiles import doctests
 
-
-def _hidden_checks(rest: list[ast.stmt], names: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    """The set-up code and the checks. A statement between two checks belongs to the second."""
-    setup: list[ast.stmt] = []
-    waiting: list[ast.stmt] = []
-    checks: list[str] = []
-    tests = [node for node in rest if isinstance(node, FUNCTIONS) and _is_test(node)]
-    for node in [*(node for node in rest if node not in tests), *tests]:
-        uses_code = not isinstance(node, FUNCTIONS) and _names(node) & {*names, "run"}
-        if _asserts(node) or _is_test(node):
-            checks.append(_source([*waiting, node]) + _call(node))
-            waiting = []
-        elif checks or waiting or uses_code:
-            waiting.append(node)
-        else:
-            setup.append(node)
-    if any(isinstance(node, (ast.Expr, ast.For)) for node in waiting):  # Calls of a helper that asserts.
-        checks.append(_source(waiting))
-    return _source(setup), tuple(checks)
-
-
-def _call(node: ast.stmt) -> str:
-    if isinstance(node, ast.AsyncFunctionDef):
-        return f"\n__import__('asyncio').run({node.name}())"
-    return f"\n{node.name}()" if isinstance(node, ast.FunctionDef) else ""
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
-
-
-def _defines(node: ast.stmt) -> set[str]:
-    if isinstance(node, DEFINITIONS):
-        return set() if _is_test(node) else {node.name}
-    if isinstance(node, IMPORTS):
-        return {(alias.asname or alias.name).split(".")[0] for alias in node.names}
-    if isinstance(node, ast.Assign):
-        return set().union(*map(_names, node.targets))
-    return _names(node.target) if isinstance(node, ast.AnnAssign) else set()
-
-
-def _source(nodes: list[ast.stmt], between: str = "\n") -> str:
-    return between.join(map(ast.unparse, nodes))
+    return f"{flow.source(nodes)}\n{doctests.PRELUDE}".strip()
