@@ -25,7 +25,7 @@ Row = tuple[object, ...]
 COLUMNS = ("nesting", "LLOC", "SLOC", "volume", "difficulty", "MI")  # of functions and of files
 ROWS = 20  # of each table, without --all
 BYTES_PER_WORKER = 60_000  # Below this, starting a process costs more than it saves.
-BYTES_AT_ONCE = 2 * limits.SOURCE_FILE  # A tree takes 100 to 900 times its file's size, on each core.
+BYTES_AT_ONCE = 2 * limits.SOURCE_FILE  # A tree takes 100 to 1,000 times its file's size, on each core.
 WINDOWS_WORKERS = 61  # the most that a pool may have there
 GC_THRESHOLD = 200_000  # A tree is a great many new objects with no cycles, so look for cycles seldom.
 
@@ -202,7 +202,7 @@ def show(files: dict[str, Entry], limit: int | None) -> None:
     ]
     terminal.say(", ".join(totals), "bold")
     terminal.say("CC: cyclomatic complexity. Volume and difficulty: Halstead's, of every operator and operand.", "dim")
-    terminal.say("MI: radon's maintainability index, 0 to 100. --json has every figure.", "dim")
+    terminal.say("MI: radon's maintainability, 0 to 100, for code with arithmetic or logic. --json has more.", "dim")
 
 
 def _function_rows(files: dict[str, Entry]) -> list[Row]:
