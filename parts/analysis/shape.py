@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from parts.analysis import syntax
+from parts.analysis import statements, syntax
 
 
 def nesting(block: syntax.Block) -> int:
@@ -34,11 +34,6 @@ def is_empty(block: syntax.Block) -> bool:
 
 
 def _is_idle(node: ast.stmt) -> bool:
-    if isinstance(node, ast.Expr):
-        return isinstance(node.value, ast.Constant)
     if isinstance(node, ast.Return):
         return node.value is None or (isinstance(node.value, ast.Constant) and node.value.value is None)
-    if isinstance(node, ast.Raise):
-        raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-        return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
-    return isinstance(node, (ast.Pass, ast.Import, ast.ImportFrom))
+    return isinstance(node, (ast.Import, ast.ImportFrom)) or statements.is_hollow(node)
