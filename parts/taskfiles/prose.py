@@ -23,8 +23,8 @@ CALL = re.compile(rf"(?<![\w.])({NAME}) ?\(")
 # What may stand before a call: the start of a line or a sentence, or a word that only introduces.
 LEAD = re.compile(r"(?:^[ \t]*(?:[-*+•>|]|\d+[.)]|>>>)?|[.:;,(…]|\b(?:so|and|thus|then|assert|that|where|while|whereas"
                   r"|but|like|as|for|with|call|calling|example|instance|eg|Examples?))[ \t`*]*\Z", re.I | re.M)
-LINK = re.compile(r"[`*]*\s*(?:#\s*)?(?:(?P<sign>={1,3}>|-{1,2}>|[➞→⇒]|==?)|(?P<duty>should|must|has to)?(?: ?will)?"
-                  r"\s*(?:returns?|gives?|yields?|equals?|be|is)\b:?)[ \t]*`?")
+LINK = re.compile(r"[`*]*\s*(?:#\s*)?(?:(?P<sign>={1,3}>|-{1,2}>|[➞→⇒]|==?)|(?:(?P<duty>should|must)\s+|will\s+)?"
+                  r"(?:returns?|gives?|yields?|equals?|be|is)\b:?)[ \t]*`?")
 # What may follow a result: the end of the line or the sentence, a comment, a reason, or the next example.
 END = re.compile(rf"`?(?:[.!]?\)?[.!]?[ \t]*(?:\n|\Z)|\)?[.!]\s+[^\W\d]|\s+#|\s+\((?!or\b)[^\W\d]"
                  rf"|,?\s+(?:because|since)\b|[,;]?\s+(?:(?:and|but|while|whereas)\s+)?`?{NAME}\(|;\s+[^\W\d])")
@@ -75,11 +75,11 @@ def function_names(text: str) -> tuple[str, ...]:
     """
     if is_program(text):
         return ()
-    called = set(CALL.findall(text))
+    called = set(re.findall(rf"(?<![\w.])({NAME})\(", text))
     found = []
     for named in re.finditer(rf"\b(?:[Ff]unction|def),?( called| named)? (`)?({NAME})(\()?", text):
         name, before = named[3], text[max(0, named.start() - 20):named.start()]
-        is_code = named[1] or named[2] or named[4] or "_" in name or f"{name}(" in text and name in called
+        is_code = named[1] or named[2] or named[4] or "_" in name or name in called
         if is_code and not re.search(r"(?i)\b(?:built-?in|us(?:e|ing) the|call(?:ing)? the) $", before):
             found.append(name)
     return tuple(dict.fromkeys(found or (each.name for each in _calls(text, called - set(vars(builtins))))))

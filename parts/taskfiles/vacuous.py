@@ -168,11 +168,11 @@ def _idle(body: Sequence[ast.stmt], made: Flow) -> Iterator[Fault]:
 
 def _uncalled(body: Sequence[ast.stmt], made: Flow, tests: set[Function]) -> Iterator[Fault]:
     """A function that asserts something about the code, and that nothing which is run leads to."""
-    run = [node for node in body if not isinstance(node, DEFINITIONS) or node in tests or node.decorator_list
-           or testfiles.is_test_class(node)]
+    run = {node for node in body if not isinstance(node, DEFINITIONS) or node in tests or node.decorator_list
+           or testfiles.is_test_class(node)}
     reached = flow.reach(flow.names_in(run), made.sources)
     reached |= {name for node in body if node in run or getattr(node, "name", "") in reached
-                for name in flow.called(node)} if made.functions else set()
+                for name in flow.called(node)}
     for node in made.functions.values():
         if node.name in reached or node in tests or node.decorator_list or node.name not in made.failing:
             continue
