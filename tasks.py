@@ -12,13 +12,16 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from parts import files, limits
 from parts.box.checks import Check
 from parts.errors import InputError
 from parts.taskfiles import benchmarks, prose, taskfile
 from parts.taskfiles.sections import Sections
+
+if TYPE_CHECKING:
+    from parts.workspace.snapshot import Project
 
 
 class Brief(NamedTuple):
@@ -35,6 +38,7 @@ class Brief(NamedTuple):
     program: bool = False  # It is driven through standard input and arguments.
     module: str = "solution"  # the name under which a test suite imports the code
     answers: tuple[str, ...] = ()  # the examples that the user gave when asked
+    project: Project | None = None  # the copy of a folder that is to be changed
 
     @property
     def kind(self) -> Literal["function", "program", "open"]:
