@@ -88,6 +88,11 @@ def evaluated(*nodes: ast.AST) -> list[ast.AST]:
     return found
 
 
+def read_at_once(*nodes: ast.AST) -> set[str]:
+    """The names that are read as `nodes` run. For a function, they are those of its decorators and defaults."""
+    return {node.id for node in evaluated(*nodes) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+
+
 def uses(*nodes: ast.AST) -> frozenset[str]:
     """The globals that `nodes` read, inside their functions too. Raises SyntaxError if they cannot stand alone.
 
@@ -105,6 +110,17 @@ def _globals_read(text: str) -> frozenset[str]:
         tables += table.get_children()
         found.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
     return frozenset(found)
+
+
+def shape(*nodes: ast.AST) -> list[object]:
+    """What is equal for two trees that differ only in layout. Unlike `ast.dump`, it copes with any depth."""
+    def flat(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(flat, value))
+        return type(value) if isinstance(value, ast.AST) else repr(value)
+
+    return [(type(part), [flat(value) for _, value in ast.iter_fields(part)])
+            for node in nodes for part in ast.walk(node)]
 
 
 def join(statements: Iterable[Statement]) -> str:
@@ -148,7 +164,10 @@ def is_stub(node: ast.stmt) -> bool:
 
 def is_main_guard(node: ast.AST) -> bool:
     """Whether this is `if __name__ == "__main__":`."""
-    return isinstance(node, ast.If) and ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
+    if not (isinstance(node, ast.If) and isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq)):
+        return False
+    sides = [getattr(side, "id", None) or getattr(side, "value", None) for side in syntax.children(node.test)]
+    return sides in (["__name__", "__main__"], ["__main__", "__name__"])
 
 
 def needed(statements: Sequence[Statement], names: Iterable[str]) -> set[str]:
@@ -175,7 +194,7 @@ def with_support(statements: Sequence[Statement], support: Sequence[Statement]) 
     for each in support:
         if isinstance(each.node, IMPORTS) or is_text(each.node) or each.binds & defined or _is_among(each, body):
             continue
-        if later.intersection(getattr(node, "id", "") for node in evaluated(*each.nodes)):
+        if later & read_at_once(*each.nodes):
             below.append(spaced(each, 2))
             later |= each.binds
         else:
@@ -186,7 +205,7 @@ def with_support(statements: Sequence[Statement], support: Sequence[Statement]) 
 
 
 def _is_among(statement: Statement, others: Sequence[Statement]) -> bool:
-    return any(each.uses == statement.uses and ast.dump(each.node) == ast.dump(statement.node) for each in others)
+    return any(each.uses == statement.uses and shape(*each.nodes) == shape(*statement.nodes) for each in others)
 
 
 def _with_imports(head: Sequence[Statement], support: Sequence[Statement]) -> list[Statement]:

@@ -98,13 +98,15 @@ class _Reader:
         kept = [each for index, each in enumerate(self.code) if index not in spare]
         live = statements.used(kept) | self.names
         data = live - self.fixed - BUILTINS
+        data |= statements.bound(each for each in kept if each.uses & data) - self.fixed  # It may be a part of it.
 
         def is_needed(index: int) -> bool:
             each = self.code[index]
             if statements.is_main_guard(each.node) or self._overwrites(each):
                 return False
-            if isinstance(each.node, (*DEFINITIONS, *IMPORTS)):  # Of a definition, only its first lines run.
-                return bool(each.binds & live or (isinstance(each.node, ast.ClassDef) and each.uses & data))
+            if isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
+                joins = statements.read_at_once(*each.nodes) & {*data, *self.helpers}  # a base, or a registry
+                return bool(each.binds & live or joins - statements.bound(filter(is_test, self.code)))
             return bool(each.binds & live - BUILTINS or self.reach[index] & data)
 
         return set(filter(is_needed, spare))

@@ -169,24 +169,29 @@ def _assembled(best: Candidate, candidates: Sequence[Candidate], names: Sequence
                given: Sequence[Statement]) -> list[Statement]:
     """`best` without its demo, with what it needs from the other blocks, and with the stub's imports and helpers."""
     support = stubs.support(given, names)
-    later = candidates[candidates.index(best) + 1:] if best in candidates else []
-    own = stubs.with_members(_corrected(_without_echoes(best, support), later), given)
+    at = candidates.index(best) if best in candidates else len(candidates)
+    own = _corrected(_without_echoes(best, support), candidates[:at], candidates[at + 1:])
+    own = stubs.with_members(own, given)
     own = demos.without(own, names, statements.bound(given))
     lacking = (statements.missing(own) | set(names)) - statements.bound([*own, *support])
     borrowed = _borrowed(own, [other for other in candidates if other is not best], lacking)
     return statements.with_support(own, [*support, *borrowed])
 
 
-def _corrected(own: Sequence[Statement], later: Sequence[Candidate]) -> list[Statement]:
-    """`own`, with each definition that a later block writes again. A class must be there whole, not in part."""
-    again = {each.binds: each for other in later if other.piece.closed for each in other.parsed
-             if isinstance(each.node, syntax.DEFINITIONS) and not statements.is_stub(each.node)}
+def _corrected(own: Sequence[Statement], earlier: Sequence[Candidate], later: Sequence[Candidate]) -> list[Statement]:
+    """`own`, with each definition that a later block writes again. A part of a class replaces only that part."""
+    def versions(blocks: Sequence[Candidate], of: Statement) -> list[Statement]:
+        return [statements.spaced(each, 2) for block in blocks if block.piece.closed for each in block.parsed
+                if isinstance(each.node, syntax.DEFINITIONS) and type(each.node) is type(of.node)
+                and each.binds == of.binds and not statements.is_stub(each.node)]
 
-    def latest(old: Statement) -> Statement:
-        new = again.get(old.binds, old)
-        if type(new.node) is not type(old.node) or not _members(old) <= _members(new):
-            return old
-        return old if new is old else statements.spaced(new, 2)
+    def latest(statement: Statement) -> Statement:
+        found, *newer = versions(earlier, statement) + [statement] + versions(later, statement)
+        for new in newer:
+            left_out = _members(found) - _members(new) if _members(new) < _members(found) else frozenset()
+            is_part = any(name == "__init__" or not name.startswith("_") for name in left_out)
+            found = stubs.with_members([new], [found])[0] if is_part else new
+        return found
 
     return list(map(latest, own))
 
@@ -222,16 +227,10 @@ def _borrowed(own: Sequence[Statement], others: Sequence[Candidate], lacking: se
     data = wanted & statements.bound(each for each in offered if isinstance(each.node, (ast.Assign, ast.AnnAssign)))
     helpers = [each for each in offered if isinstance(each.node, syntax.DEFINITIONS) and not each.binds & has]
     fillers = [each for each in offered if not each.binds & has and not each.uses & has
-               and data & statements.needed(helpers, _names_run(each))]
+               and data & statements.needed(helpers, statements.read_at_once(*each.nodes))]
     wanted = statements.needed(offered, wanted | statements.used(fillers)) - has - statements.BUILTINS
     chosen = [each for each in offered if each.binds & wanted or each in fillers]
     return list({each.binds if each not in fillers else each.text.strip(): each for each in chosen}.values())
-
-
-def _names_run(statement: Statement) -> set[str]:
-    """The names that it reads as it runs, which for a function are those of its decorators."""
-    return {node.id for node in statements.evaluated(*statement.nodes)
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
 def _completed(pieces: Sequence[fences.Piece], given: Sequence[Statement], names: Sequence[str]) -> Candidate | None:
@@ -256,24 +255,18 @@ def _completed(pieces: Sequence[fences.Piece], given: Sequence[Statement], names
 def _is_body(function: Statement, stub: syntax.Function) -> bool:
     """Whether what was put under the stub's header returns something, or else works on a parameter."""
     body = getattr(function.node, "body", [])
-    read = {node.id for node in statements.evaluated(*body) if isinstance(node, ast.Name)}
+    read = statements.read_at_once(*body)
     parameters = {node.arg for node in syntax.children(stub.args) if isinstance(node, ast.arg)}
     is_answer = not any(isinstance(node, syntax.DEFINITIONS) for node in body) and stub.name not in read
     acts = any(isinstance(node, (ast.Call, ast.Assign, ast.AugAssign, ast.Delete)) for node in syntax.walk(body))
-    return _returns(function.node) or (is_answer and acts and bool(read & parameters))
+    returns = any(isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) for node in statements.evaluated(*body))
+    return returns or (is_answer and acts and bool(read & parameters))
 
 
 def _methods(candidates: Sequence[Candidate], given: Sequence[Statement]) -> Candidate | None:
     """The stub's class, finished by a reply that holds only its methods."""
     wrapped = (Candidate(each.piece, stubs.in_class(each.parsed, given)) for each in reversed(candidates))
     return next((each for each in wrapped if each.parsed), None)
-
-
-def _returns(function: ast.AST) -> bool:
-    """Whether the function itself, not one inside it, returns or yields."""
-    return any(isinstance(child, (ast.Return, ast.Yield, ast.YieldFrom))
-               or (not isinstance(child, syntax.DEFINITIONS) and _returns(child))
-               for child in ast.iter_child_nodes(function))
 
 
 def _has_entry(candidate: Candidate) -> bool:

@@ -90,10 +90,9 @@ def _misnamed(code: Sequence[Statement], names: Sequence[str], given: Sequence[S
     found = {}
     for name in absent:
         options = [old for old in spare if _spelling(old) == _spelling(name)]
-        if not options and len(absent) == 1:
+        if not options and len(names) == 1:
             spare.pop("main", None)
-            definitions = [each for each in code if each.binds & {*spare, *names}]
-            helpers = {used for each in definitions for used in each.uses - each.binds}
+            helpers = {used for each in spare.values() for used in each.uses - each.binds}
             options = [old for old in spare if old not in helpers]
         wanted = next((each.node for each in given if name in each.binds), None)
         hides_builtin = name in statements.BUILTINS and name in statements.used(code)
@@ -133,7 +132,7 @@ def _renamed(code: Sequence[Statement], old: str, new: str) -> list[Statement]:
             lines[node.lineno - 1] = re.sub(rf"\b{old}\b", new, lines[node.lineno - 1].decode(), count=1).encode()
             node.name = new
     renamed = statements.parsed(b"\n".join(lines).decode(errors="replace"))
-    is_exact = [ast.dump(node) for each in renamed for node in each.nodes] == list(map(ast.dump, tree.body))
+    is_exact = statements.shape(*(node for each in renamed for node in each.nodes)) == statements.shape(*tree.body)
     is_nested = any(name.endswith((f".{old}", f".{new}")) for name, _ in syntax.definitions(tree))
     if is_exact and not is_nested and not variables & {old, new}:
         return renamed

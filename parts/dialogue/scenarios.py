@@ -102,7 +102,8 @@ class _Selfless(ast.NodeTransformer):
 
 def _without_self(member: ast.stmt) -> ast.stmt:
     """A method as a function, in which `self.stack` is `stack`."""
-    member = _Selfless().visit(copy.deepcopy(member))
+    member = copy.deepcopy(member)
+    _Selfless().visit(member)
     if isinstance(member, FUNCTIONS):
         member.args.args = [arg for arg in member.args.args if arg.arg not in ("self", "cls")]
     return member
@@ -198,7 +199,7 @@ def _rows(table: ast.AST, known: Known) -> list[ast.expr]:
     elif callee(table) == "enumerate" and table.args:
         counts = [ast.Constant(sum(numbers) + number) for number in range(MOST_ROWS)]
         columns = [counts, _rows(table.args[0], {} if isinstance(table.args[0], ast.Call) else known)]
-    return [ast.Tuple(list(filter(None, row)), ast.Load()) for row in zip(*columns)][:MOST_ROWS]
+    return [ast.Tuple(list(filter(None, row)), ast.Load()) for row in itertools.islice(zip(*columns), MOST_ROWS)]
 
 
 def _assignments(target: ast.expr, value: ast.expr) -> list[ast.stmt]:

@@ -50,9 +50,10 @@ def with_members(code: Sequence[Statement], given: Sequence[Statement]) -> list[
 
 def _with_members(statement: Statement, own: ast.ClassDef, given: ast.ClassDef) -> Statement:
     # With other bases or decorators it is another design, which may get those members from there.
-    if list(map(ast.dump, own.bases + own.decorator_list)) != list(map(ast.dump, given.bases + given.decorator_list)):
+    if statements.shape(*own.bases, *own.decorator_list) != statements.shape(*given.bases, *given.decorator_list):
         return statement
-    has = statements.binds(*own.body)
+    attributes = (node for node in syntax.walk([own]) if isinstance(node, ast.Attribute))
+    has = statements.binds(*own.body).union(node.attr for node in attributes if isinstance(node.ctx, ast.Store))
     lost = [node for node in given.body if statements.binds(node) - has and not statements.is_hollow(node)]
     if not lost:
         return statement

@@ -69,6 +69,14 @@ SHAPES = {
     "cut in a second version": f"{block(ADD)}Or:\n{F}python\ndef add(a, b):\n    total = a",
     "cut in a repeat": f"{F}python\n{ADD}\ndef add(a, b):\n    total = a",
     "broken second version": block(ADD) + block("def add(a, b)\n    return a\n"),
+    "in HTML": f'Here:\n<pre><code class="python">{ADD.rstrip()}</code></pre>\nIt adds.',
+    "in square tags": f"[PYTHON]\n{ADD}[/PYTHON]\n",
+    "a closing tag alone": f"{ADD}</code>",
+    "a closing tag inside the fence": block(f"{ADD}</code>\n"),
+    "another text after the end of the text": f"{ADD}<|endoftext|>{WRONG}",
+    **{f"ends in {token}": ADD.rstrip() + token for token in [
+        "<|endoftext|>", "<|im_end|>", "</s>", "<|eot_id|>", "<end_of_turn>", " <EOT>", "<｜end▁of▁sentence｜>"]},
+    "imports itself": block(f"from solution import add\n{ADD}"),
     "an unclosed string in the draft": block('def add(a, b):\n    """Oops\n') + block(ADD) + block('x = """a"""\n'),
 }
 
@@ -83,6 +91,7 @@ class Shapes(unittest.TestCase):
         for body in [f'    return "{F}" + a\n', f'    """Use:\n{F}python\nadd(1)\n{F}\n    """\n    return a\n',
                      f"    return '''\n{F}\n'''\n", f"    # like {F} or {F}python\n    return a\n",
                      '    return a.split("</think>")\n', '    return "<think>x</think>"\n', "    return '\u2028'\n",
+                     '    return "<|endoftext|>"  # </code>\n', '    return """\n<p>\n</s>\n"""\n',
                      "    return '''\n  \nNote this\n'''\n"]:
             source = "def add(a, b):\n" + body
             for reply in block(source), source, *([] if F in source else [f"Here:\n{source}Done."]):
@@ -114,14 +123,59 @@ class Shapes(unittest.TestCase):
         rng = random.Random(1)
         bits = [F, "~~~", "python", "\n", "\n", "    ", ADD, STUB, '"""', "'", "<think>", "</think>", "return a", "\0",
                 "(" * 300, "\ud800", "Some prose. ", "import os\n", "x = 1; y = x", "\\", "\r", "\f", "nonlocal x\n",
-                "print(add(1, 2))\n", "@cache\n", "from __future__ import annotations\n", "1+" * 2000 + "1"]
+                "print(add(1, 2))\n", "@cache\n", "from __future__ import annotations\n", "1+" * 2000 + "1",
+                "</code>", "<|im_end|>", "class A:\n", "def test_a():\n", "    assert add(x, 1)\n"]
         for _ in range(600):
             reply = "".join(rng.choices(bits, k=rng.randint(1, 12)))
-            self.assertIsInstance(extract.code(reply), str)
+            self.assertIsInstance(extract.code(reply) + extract.code(reply, ["add"], STUB), str)
             if extract.finished(reply, ["add"], STUB) and split_reasoning(reply)[1] == reply:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
                     ast.parse(extract.code(reply, ["add"], STUB))
+
+
+class Corrections(unittest.TestCase):
+    def test_a_later_block_corrects_a_helper(self):
+        main = "def add(a, b):\n    return total(a, b)\n"
+        wrong, right = WRONG.replace("add", "total"), ADD.replace("add", "total")
+        self.assertEqual(extract.code(f"{block(main + wrong)}Oops:\n{block(right)}", ["add"]), f"{main}\n\n{right}")
+
+    def test_a_later_block_corrects_one_of_two_names(self):
+        other = "def one():\n    return 1\n"
+        self.assertEqual(extract.code(block(other + WRONG) + block(ADD), ["one", "add"]), f"{other}\n\n{ADD}")
+
+    def test_a_later_part_of_a_class_replaces_only_that_part(self):
+        one, two = "    def one(self):\n        return 1\n", "    def two(self):\n        return 2\n"
+        reply = block(f"class A:\n{one.replace('1', '0')}{two}") + "No, so:\n" + block(f"class A:\n{one}")
+        self.assertEqual(extract.code(reply, ["A"]), f"class A:\n{one}\n{two}")
+
+
+class Exercises(unittest.TestCase):
+    GAME = ("class Game:\n    LIVES = 9\n\n    def __init__(self):\n        self.left = self.LIVES\n\n"
+            "    def guess(self):\n        pass\n")
+    GUESS = "def guess(self):\n    return self.left\n"
+
+    def test_a_class_keeps_the_members_that_it_was_given(self):
+        expected = ("class Game:\n   def guess(self):\n       return self.left\n\n   LIVES = 9\n\n"
+                    "   def __init__(self):\n       self.left = self.LIVES\n")
+        self.assertEqual(extract.code(block("class Game:\n" + indented(self.GUESS)), ["Game"], self.GAME), expected)
+
+    def test_methods_alone_go_into_their_class(self):
+        for reply in block(self.GUESS), indented(self.GUESS):
+            [game] = ast.parse(extract.code(reply, ["Game"], self.GAME)).body
+            self.assertEqual([getattr(node, "name", "") for node in game.body], ["guess", "", "__init__"])
+
+    def test_a_constant_is_put_back_but_not_a_blank(self):
+        found = extract.code(ADD, ["add", "WIN", "EQUAL"], f"WIN = 'win'\nEQUAL = None\nUNEQUAL = None\n{STUB}")
+        self.assertEqual(found, f"WIN = 'win'\n\n\n{ADD}")
+
+    def test_given_code_that_builds_on_the_answer_goes_below_it(self):
+        table = "OPS = {'+': add}\n"
+        self.assertEqual(extract.code(ADD, ["add"], STUB + table), f"{ADD}\n\n{table}")
+
+    def test_given_code_that_was_repeated_runs_once(self):
+        given = "T = []\nT.append(1)\n"
+        self.assertEqual(extract.code(given + ADD, ["add"], given + STUB), given + ADD)
 
 
 class Restoring(unittest.TestCase):
@@ -132,6 +186,20 @@ class Restoring(unittest.TestCase):
                       block(inside + "\nprint(add(1, 2))\n"), f"{inside}{F}\nDone."]:
             with self.subTest(reply):
                 self.assertEqual(extract.code(reply, ["add"], STUB + "    raise NotImplementedError\n"), STUB + inside)
+
+    def test_a_body_finishes_any_form_of_stub(self):
+        for stub in ["def add(a, b):", "def add(a, b): ...", "def add(a, b): pass", "def add(a, b):\n\tpass  # to do",
+                     "def add(\n    a,\n    b,\n):\n    raise NotImplementedError('to do')\n"]:
+            with self.subTest(stub):
+                self.assertEqual(extract.code("    return a + b", ["add"], stub), ADD)
+
+    def test_a_body_may_work_in_place(self):
+        self.assertEqual(extract.code("    a.extend(b)\n", ["add"], STUB), f"{STUB}    a.extend(b)\n")
+
+    def test_a_table_from_another_block_comes_filled(self):
+        table, main = "T = []\nfor i in range(3):\n    T.append(i)\n", "def add(a, b):\n    return T[a]\n"
+        found = extract.code(block(table + "print('ready')\n") + block(main), ["add"])
+        self.assertEqual(ast.dump(ast.parse(found)), ast.dump(ast.parse(table + main)))
 
     def test_an_import_inside_the_stub_stays(self):
         stub = "def add(a, b):\n    import math\n"
@@ -202,6 +270,28 @@ class Demos(unittest.TestCase):
             with self.subTest(source):
                 self.assertEqual(extract.code(block(source + "print(add(1, 2))\n"), ["add"]), source)
 
+    def test_what_may_change_the_code_is_kept_however_much_it_shows(self):
+        uses_table = "def add(a, b):\n    return T[a]\n"
+        register = "T = {}\ndef register(g):\n    print(g)\n    T[g.__name__] = g\n    return g\n"
+        for source in [f"T = []\ndef build(n):\n    assert n\n    T.append(n)\nbuild(9)\n{uses_table}",
+                       f"{uses_table}T = []\nfor i in range(9):\n    assert i >= 0\n    T.append(i)\n",
+                       f"{uses_table}T = [[]]\nrow = T[0]\nrow.append(1)\nprint(row)\n",
+                       f"{uses_table}T = {{}}\ndef fill(table):\n    print(1)\n    table[0] = 1\nfill(T)\n",
+                       f"{register}{uses_table}register(abs)\n",
+                       f"{register}{uses_table}@register\ndef check(x):\n    print(x)\n",
+                       f"{register}{uses_table}@register\ndef test_zero(x):\n    return add(x, 0)\n",
+                       f"from functools import singledispatch\n@singledispatch\n{ADD}add.register(int, print)\n",
+                       f"{ADD}def extend(f):\n    assert f\n    f.table = {{}}\nextend(add)\n",
+                       f"import sys\n{ADD}def up():\n    print('up')\n    sys.setrecursionlimit(9999)\nup()\n",
+                       f"{ADD}with open('table', 'w') as file:\n    print(1, file=file)\n",
+                       f"{ADD}for i in range(999):\n    add(i, 0)\n", f"{ADD}ZERO = add(0, 0)\n",
+                       "def add(a, b):\n    return globals()['check'](a)\ndef check(a):\n    return a\n",
+                       "class Rule: pass\ndef add(a, b):\n    return Rule.__subclasses__()\n"
+                       "class TestRule(Rule):\n    def apply(self):\n        return add(1, 2)\n",
+                       f'{ADD}if __name__ == "__main__":\n    print(add(input(), input()))\n']:
+            with self.subTest(source):
+                self.assertEqual(extract.code(block(source + "print(add(1, 2))\n"), ["add"]), source)
+
     def test_a_class_loses_its_demo(self):
         source = "class Stack:\n    def pop(self):\n        return self.items.pop()\n"
         self.assertEqual(extract.code(source + "s = Stack()\ns.pop()\nprint(s)\n", ["Stack"]), source)
@@ -236,7 +326,8 @@ class Finished(unittest.TestCase):
         for text in [f"{F}python\n{ADD}", f"{F}python\n{ADD}    print(a)\n", block(STUB), block("import os\n"),
                      block("def add(a, b):\n    return helper(a)\n"), f'{F}python\ndef add():\n    """\n{F}',
                      f'{F}python\ndef add():\n    x = """\nprint(1)\n', block("def add(a, b:\n"),
-                     block("def add(a, b):\n    return TABLE[a]\n")]:
+                     block("def add(a, b):\n    return TABLE[a]\n"), f"{F}python\n{ADD}print('loading')\n",
+                     f'{F}python\n{ADD}if __name__ == "__main__":\n']:
             self.assertFalse(extract.finished(text, ["add"]), text)
         self.assertFalse(extract.finished(block(ADD), []))
 
