@@ -1,30 +1,26 @@
-"""Times `grade` beside human-eval and EvalPlus, as whole processes with the same number of workers.
+"""Times `grade` beside human-eval, as whole processes with the same number of workers.
 
-    python tests/benchmarks/grade.py HumanEval.jsonl.gz SAMPLES.jsonl... [--peers PYTHON]
+    python -m tests.benchmarks.grade HumanEval.jsonl.gz SAMPLES.jsonl... [--peer PYTHON]
 
-PYTHON is an interpreter that has human-eval and evalplus. They run the samples UNCONFINED, so give
---peers only inside a container or namespace that you can lose. Repeated samples are dropped, and so
-are those that run for long, since they would measure the time limits and nothing else.
+PYTHON is an interpreter that has human-eval. Repeated samples are dropped, and so are those that run
+for long, since they would measure the time limits and nothing else.
 """
 
 import argparse
-import json
-import subprocess
-import sys
+import statistics
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-PEERS = str(Path(__file__).with_name("grade_peers.py"))
+import tasks
+from sandbox import Sandbox
+from tests.benchmarks.grade_peers import ours, peer, read, write
 
-
-def read(path):
-    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+HUMAN_EVAL = """from human_eval.evaluation import evaluate_functional_correctness
+evaluate_functional_correctness("samples.jsonl", [1], {jobs}, 3.0, "problems.jsonl")"""
 
 
 def distinct(paths, problems):
-    """Each sample as a completion. A whole solution follows its prompt too, so all three run the same text."""
+    """Each sample as a completion. A whole solution follows its prompt too, so both run the same text."""
     found = {}
     for sample in (sample for path in paths for sample in read(path)):
         text = sample["completion"] if "completion" in sample else "\n" + sample["solution"]
@@ -33,8 +29,6 @@ def distinct(paths, problems):
 
 
 def quick(samples, problems):
-    from sandbox import Sandbox
-
     with Sandbox(timeout=0.2, trusted_checks=True) as box:
         for sample in samples:
             task = problems[sample["task_id"]]
@@ -44,40 +38,34 @@ def quick(samples, problems):
                 yield sample
 
 
-def timed(command):
-    started = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - started
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("problems")
     parser.add_argument("samples", nargs="+")
-    parser.add_argument("--peers", metavar="PYTHON")
+    parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3, help="the median is given")
     args = parser.parse_args()
-    sys.path[0] = str(ROOT)
-    import tasks
-
     problems = {task.brief.name: task for task in tasks.load(args.problems)}
     samples = list(quick(distinct(args.samples, problems), problems))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "samples.jsonl")
-        path.write_text("".join(json.dumps(sample) + "\n" for sample in samples), encoding="utf-8")
-        seconds = {"threehats": timed([sys.executable, ROOT / "main.py", "grade", path, "--task", args.problems,
-                                       "--jobs", args.jobs, "--out", Path(folder, "out")])}
-        if args.peers:
-            timed([args.peers, PEERS, "prepare", args.problems, path, args.jobs])
-            seconds.update({peer: timed([args.peers, PEERS, peer, args.problems, path, args.jobs])
-                            for peer in ("human-eval", "evalplus")})
-            for ours, theirs in zip(read(Path(folder, "out", "results.jsonl")), read(f"{path}_results.jsonl")):
-                if ours["passed"] != theirs["passed"]:
-                    print(f"{ours['task_id']}: ours {ours['result']!r}, human-eval's {theirs['result']!r}")
+    seconds = {"threehats": [], "human-eval": []}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write(folder / "samples.jsonl", samples)
+        write(folder / "problems.jsonl", read(args.problems))
+        for turn in range(args.rounds):
+            seconds["threehats"].append(ours(folder / "samples.jsonl", "--task", folder / "problems.jsonl",
+                                             "--jobs", args.jobs, "--out", folder / str(turn)))
+            if args.peer:
+                seconds["human-eval"].append(peer(args.peer, HUMAN_EVAL.format(jobs=args.jobs), folder))
+        theirs = read(folder / "samples.jsonl_results.jsonl") if args.peer else []
+        for one, other in zip(read(folder / "0/results.jsonl"), theirs):
+            if one["passed"] != other["passed"]:
+                print(f"{one['task_id']}: ours {one['result']!r}, human-eval's {other['result']!r}")
     print(f"{len(samples)} distinct samples, {args.jobs} workers")
-    for name, taken in seconds.items():
-        each, ratio = taken / len(samples) * 1000, taken / seconds["threehats"]
-        print(f"{name:12}{taken:7.2f} s{each:7.2f} ms a sample{ratio:6.1f}x")
+    medians = {name: statistics.median(taken) for name, taken in seconds.items() if taken}
+    for name, taken in medians.items():
+        print(f"{name:12}{taken:7.2f} s{taken / len(samples) * 1000:7.2f} ms a sample{taken / medians['threehats']:6.1f}x")
 
 
 if __name__ == "__main__":

@@ -1,57 +1,49 @@
-"""Runs one peer for grade.py: python grade_peers.py prepare|human-eval|evalplus PROBLEMS SAMPLES JOBS
+"""What the benchmarks of `grade` share: timing a whole process, and running a peer confined.
 
-EvalPlus's command downloads its data and idles for up to 20 s at its end, so its engine is called
-as that command calls it. The inputs are those of HumanEval's own tests, recorded beforehand and not timed.
+The peers run samples with no sandbox of their own. So they get bubblewrap's: no network, nothing to write to but
+one folder, no home folder, and a memory cap.
 """
 
-import copy
 import gzip
 import json
-import pickle
+import os
+import resource
+import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MEMORY = 6 * 1024**3
 
 
-def record(problem):
-    """What the task's test passes to the canonical solution, and what that returns."""
-    namespace, inputs, expected = {}, [], []
-    exec(problem["prompt"] + problem["canonical_solution"] + "\n" + problem["test"], namespace)
-
-    def spy(*args):
-        inputs.append(copy.deepcopy(args))
-        result = namespace[problem["entry_point"]](*args)
-        expected.append(copy.deepcopy(result))
-        return result
-
-    namespace["check"](spy)
-    return problem["prompt"], problem["entry_point"], inputs, expected
+def read(path):
+    with (gzip.open if str(path).endswith(".gz") else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
 
 
-def prepare(problems, samples, jobs):
-    with gzip.open(problems, "rt") as lines, open(samples + ".pickle", "wb") as file:
-        pickle.dump({problem["task_id"]: record(problem) for problem in map(json.loads, lines)}, file)
+def write(path, records):
+    Path(path).write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
 
 
-def human_eval(problems, samples, jobs):
-    from human_eval.evaluation import evaluate_functional_correctness
-
-    evaluate_functional_correctness(samples, [1], jobs, 3.0, problems)
-
-
-def evalplus(problems, samples, jobs):
-    from evalplus.eval import untrusted_check
-
-    with open(samples + ".pickle", "rb") as file:
-        recorded = pickle.load(file)
-    with open(samples) as lines, ProcessPoolExecutor(jobs) as pool:
-        futures = []
-        for sample in map(json.loads, lines):
-            prompt, entry, inputs, expected = recorded[sample["task_id"]]
-            futures.append(pool.submit(untrusted_check, "humaneval", prompt + sample["completion"], inputs, entry,
-                                       expected, 0, [0.0] * len(inputs), fast_check=True))
-        print(sum(future.result()[0] == "pass" for future in futures))
+def timed(command, **options):
+    started = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **options)
+    if done.returncode:
+        sys.exit(done.stderr.decode(errors="replace")[-2000:])
+    return time.perf_counter() - started
 
 
-if __name__ == "__main__":
-    peer = {"prepare": prepare, "human-eval": human_eval, "evalplus": evalplus}[sys.argv[1]]
-    peer(sys.argv[2], sys.argv[3], int(sys.argv[4]))
+def ours(*words):
+    return timed([sys.executable, ROOT / "main.py", "grade", *words])
+
+
+def peer(python, code, folder, **variables):
+    """The seconds that `python` takes to run `code` in `folder`."""
+    prefixes = subprocess.check_output([python, "-c", "import sys; print(sys.prefix); print(sys.base_prefix)"], text=True)
+    command = ["bwrap", "--unshare-all", "--die-with-parent", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+    for path in ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/sys", *prefixes.splitlines()):
+        command += ["--ro-bind-try", path, path]
+    command += ["--bind", folder, folder, "--chdir", folder, os.path.abspath(python), "-c", code]
+    return timed(command, env={"PATH": os.defpath, "HOME": str(folder), "OPENBLAS_NUM_THREADS": "1", **variables},
+                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)))
