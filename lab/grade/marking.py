@@ -13,7 +13,7 @@ from lab.grade.marks import Mark
 from lab.grade.submissions import Entry, Submission, Unreadable
 from lab.pool import Pool
 from parts import terminal
-from parts.box.checks import Files
+from parts.box.checks import Files, Outcome
 from parts.errors import InputError
 from parts.results import folders, junit
 from sandbox import Sandbox, Verdict
@@ -51,6 +51,10 @@ def _mark(entry: Entry, task: Task, box: Sandbox) -> Mark:
     labels = dict(enumerate(task.labels, len(task.shown)))
     cases = [junit.case(outcome, work.beside.get(outcome.path, work.code), labels.get(outcome.number, ""))
              for outcome in verdict.outcomes]
+    if _did_not_load(verdict.outcomes):
+        first = verdict.outcomes[0]
+        message = first._replace(check="").describe(work.beside.get(first.path, work.code))
+        cases = [case._replace(message=message) for case in cases]
     left_out = [number for number, (before, after) in enumerate(zip(work.code.split("\n"), code.split("\n")), 1)
                 if before != after]
     try:
@@ -60,6 +64,12 @@ def _mark(entry: Entry, task: Task, box: Sandbox) -> Mark:
     is_unparsed = all(outcome.status == "syntax error" for outcome in verdict.outcomes)
     status: marks.Standing = "passed" if verdict.passed else "syntax error" if is_unparsed else "failed"
     return Mark(entry.student, work.path, status, cases, verdict.outcomes, work.code, left_out, measured)
+
+
+def _did_not_load(outcomes: Sequence[Outcome]) -> bool:
+    """Whether every check met one and the same error before it made a call."""
+    faults = {(outcome.error, outcome.line, outcome.call) for outcome in outcomes}
+    return len(faults) == 1 and not outcomes[0].call and all(outcome.status == "exception" for outcome in outcomes)
 
 
 def _best_run(work: Submission, task: Task, box: Sandbox) -> tuple[str, Verdict]:

@@ -13,13 +13,15 @@ from lab.grade.job import Job, suites
 from lab.pool import Pool
 from parts import terminal
 from parts.box.checks import Outcome
-from parts.errors import SandboxError
+from parts.errors import InputError, SandboxError
 from parts.results import folders
 from parts.taskfiles import completions
+from parts.taskfiles.benchmarks import oracle
 from sandbox import Sandbox
 from tasks import Brief, Task
 
 LONGEST_RESULT = 200
+BROKEN = f"{oracle.BrokenReference.__name__}: "
 REMEMBERED = 1024  # A model often repeats a sample letter for letter, and this many recent ones are not run again.
 
 
@@ -78,6 +80,8 @@ def _judge(code: str, task: Task, box: Sandbox) -> Record:
     verdict = box.check(code, task.checks, names=task.brief.names, setup=task.setup, stop_early=not whole)
     deciding = next((outcome for outcome in verdict.outcomes if outcome.failed), None)
     deciding = deciding or (Outcome("", "passed") if verdict.passed else Outcome("", "skipped", error="no test ran"))
+    if task.labels and deciding.error.startswith(BROKEN):
+        _refuse_if_broken(task, box)
     found: Record = {"result": describe(deciding), "passed": verdict.passed, "status": deciding.status,
                      "isolation": verdict.isolation}
     for number, label in enumerate(task.labels, len(task.shown)):
@@ -87,6 +91,15 @@ def _judge(code: str, task: Task, box: Sandbox) -> Record:
         found["outcomes"] = [{"test": outcome.check, "status": outcome.status, "result": describe(outcome)}
                              for outcome in verdict.outcomes]
     return found
+
+
+def _refuse_if_broken(task: Task, box: Sandbox) -> None:
+    """A sample could raise an error of that name too, so ask again with code that does nothing."""
+    idle = "".join(f"def {name}(*args): pass\n" for name in task.brief.names)
+    for outcome in box.check(idle, task.checks, names=task.brief.names, setup=task.setup).outcomes:
+        if outcome.error.startswith(BROKEN):
+            raise InputError(f"the reference solution of {task.brief.name} fails on its own inputs "
+                             f"({outcome.error.removeprefix(BROKEN)}); fetch the benchmark file again")
 
 
 def describe(outcome: Outcome) -> str:

@@ -157,7 +157,7 @@ def _mbpp_task(record: Record, entry: str, sentence: str, examples: list[str]) -
     docstring = description.replace("\\", "\\\\").replace('"""', r"\"\"\"").replace("\n", "\n    ")
     stub = f'def {entry}({ast.unparse(function.args)}):\n    """{docstring}\n    """\n'
     setup = "import math" if "math." in "".join(examples) else ""
-    return Sections(record.name, description, stub, (entry,), (), setup, (), "")
+    return Sections(record.name, description, stub, (entry,), (), setup, (), "", examples=tuple(examples))
 
 
 def _checked_by(task: Sections, spec: oracle.Spec, labels: tuple[str, ...]) -> Sections:

@@ -18,6 +18,10 @@ LEAST_SECONDS, TIMES_THE_REFERENCE = 1.0, 4  # A call may take the longer of the
 UNTIMED_SECONDS = 10.0  # for a call whose answer is published, so that no reference was timed
 
 
+class BrokenReference(Exception):
+    """The benchmark is at fault, and not the code that is being graded."""
+
+
 class Spec(NamedTuple):
     """One task's data. It crosses as JSON."""
 
@@ -54,7 +58,12 @@ class Table:
     def differences(self, label: str, function: Any, each: Callable[..., Iterable[Any]]) -> Iterator[tuple[Any, Any]]:
         """The first wrong answer of `function`, with the right one. `each` makes the calls."""
         if label not in self.parts:
-            self.parts[label] = self._part(slice(self.spec.base) if label == "base" else slice(self.spec.base, None))
+            try:
+                self.parts[label] = self._part(slice(self.spec.base) if label == "base" else slice(self.spec.base, None))
+            except MemoryError:
+                raise
+            except Exception as error:
+                raise BrokenReference(f"{type(error).__name__}: {error}") from None
         part, rule = self.parts[label], self.spec.rule
         for index, got in enumerate(each(function, part.rows, part.seconds)):
             expected = part.answers[index]

@@ -1,0 +1,5 @@
+def is_leap(year):
+    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+
+
+print(is_leap(int(input("Year? "))))
