@@ -68,13 +68,16 @@ def words(text):
 
 
 class Server(ThreadingHTTPServer):
-    """`requests` holds the body of each chat request, and `seen` the (path, headers) of every request."""
+    """`requests` holds the body of each chat request, and `seen` the (path, headers) of every request.
 
-    def __init__(self, script=("",), models=MODELS, tls=None):
+    With `props`, it answers /props as llama-server does.
+    """
+
+    def __init__(self, script=("",), models=MODELS, tls=None, props=None):
         super().__init__(("127.0.0.1", 0), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.script, self.models = script, models
+        self.script, self.models, self.props = script, models, props
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.requests, self.seen, self.turns = [], [], {}
         self.lock = threading.Lock()
@@ -128,9 +131,13 @@ class Handler(BaseHTTPRequestHandler):
         if path == "/api/tags":
             return Raw(200, {"models": [{k: v for k, v in model.items() if k != "show"} for model in models]})
         if path == "/api/show":
-            return Raw(200, next(model.get("show", {}) for model in models if model["name"] == body["model"]))
+            shown = [{"capabilities": model.get("capabilities"), **model.get("show", {})}
+                     for model in models if model["name"] == body["model"]]
+            return Raw(200, shown[0]) if shown else Raw(404, {"error": "model not found"})
+        if path == "/props" and self.server.props:
+            return Raw(200, self.server.props)
         if path == "/v1/models":
-            return Raw(200, {"data": [{"id": model["name"]} for model in models]})
+            return Raw(200, {"data": [{"id": model["name"], **model} for model in models]})
         if path == "/api/embed":
             return Raw(200, {"embeddings": [vector(text) for text in body["input"]]})
         if path == "/v1/embeddings":

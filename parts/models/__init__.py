@@ -19,10 +19,14 @@ class NothingConfigured(EndpointError):
     """The user named no model or address, and no Ollama answers at its usual one."""
 
 
-def connect(name: str | None, base_url: str | None = None, notify: Callable[[str], None] = terminal.note) -> Model:
-    """The model for `--model name --base-url base_url`. Naming one makes no request."""
+def connect(name: str | None, base_url: str | None = None, notify: Callable[[str], None] = terminal.note,
+            key_name: str = "THREEHATS_API_KEY") -> Model:
+    """The model for `--model name --base-url base_url`. Naming one makes no request.
+
+    `key_name` is the variable whose key goes to `base_url`.
+    """
     from parts.models import address, client, listing  # Only now: urllib is slow to import, and a replay needs none.
 
-    place, model = address.resolve(name, base_url)
+    place, model = address.resolve(name, base_url, key_name)
     model = model or listing.default(place)
     return client.LiveModel(place, model, name or model, notify)

@@ -15,9 +15,12 @@ from urllib.parse import SplitResult, quote, urlsplit
 from parts import files, limits
 from parts.errors import EndpointError, InputError
 
+KEY_NAME = "THREEHATS_API_KEY"  # The variable whose key goes to --base-url.
 OLLAMA_PORT = 11434
 DEFAULT_OLLAMA = f"http://127.0.0.1:{OLLAMA_PORT}"
 PROVIDERS = {"openai": "https://api.openai.com/v1", "openrouter": "https://openrouter.ai/api/v1"}
+AZURE = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+BIG_SERVICES = (".openai.com", ".openrouter.ai", ".anthropic.com", ".generativelanguage.googleapis.com")
 ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?)(?:(?<![^\s=])#|$))""")
 
 
@@ -37,6 +40,16 @@ class Address(NamedTuple):
         return urlsplit(self.url).hostname or ""
 
     @property
+    def azure(self) -> bool:
+        """Azure's own model service, and not just a machine that is rented there."""
+        return self.host.endswith(AZURE) or "api-version=" in self.query
+
+    @property
+    def big_service(self) -> bool:
+        """One that is known not to be llama-server or vLLM."""
+        return self.azure or f".{self.host}".endswith(BIG_SERVICES)
+
+    @property
     def loopback(self) -> bool:
         try:
             return ipaddress.ip_address(self.host).is_loopback
@@ -44,7 +57,7 @@ class Address(NamedTuple):
             return self.host.rstrip(".") == "localhost"
 
 
-def resolve(name: str | None, base_url: str | None) -> tuple[Address, str]:
+def resolve(name: str | None, base_url: str | None, key_name: str = KEY_NAME) -> tuple[Address, str]:
     """The address for `--model name --base-url base_url`, and what the model is called there ("" if unnamed)."""
     provider, slash, rest = (name or "").partition("/")
     prefixed = base_url is None and bool(slash) and provider in ("ollama", *PROVIDERS)
@@ -52,8 +65,8 @@ def resolve(name: str | None, base_url: str | None) -> tuple[Address, str]:
     if model is not None and not model.strip():
         raise InputError("--model needs a model's name, such as qwen2.5-coder:7b or openai/gpt-4o-mini")
     if base_url is not None:
-        key = _key("THREEHATS_API_KEY", _setting("THREEHATS_API_KEY"))
-        return _address(base_url, "--base-url")._replace(key=key, key_advice="check THREEHATS_API_KEY"), model or ""
+        key = _key(key_name, setting(key_name))
+        return _address(base_url, "--base-url")._replace(key=key, key_advice=f"check {key_name}"), model or ""
     return _provider(provider) if prefixed and provider in PROVIDERS else _ollama(), model or ""
 
 
@@ -73,22 +86,26 @@ def _ollama() -> Address:
         else:
             host = host if re.search(r":[^\]]+$", host) else f"{host.removesuffix(':')}:{OLLAMA_PORT}"
             text = f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{slash}{path}"
-    return _address(text, "OLLAMA_HOST")._replace(native=True)
+    address = _address(text, "OLLAMA_HOST")._replace(native=True)
+    if address.host != "ollama.com":
+        return address
+    return address._replace(key=_key("OLLAMA_API_KEY", setting("OLLAMA_API_KEY")), key_advice="check OLLAMA_API_KEY")
 
 
 def _provider(provider: str) -> Address:
     key_name, url_name = f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
-    url = _setting(url_name)
+    url = setting(url_name)
     if url and not os.environ.get(url_name, "").strip():
         key, advice = _dotenv().get(key_name, ""), f"check {key_name} in .env: an address from there gets no other key"
     else:
-        key, advice = _setting(key_name), f"check {key_name}"
+        key, advice = setting(key_name), f"check {key_name}"
     if not url and not key:
         raise EndpointError(f"{provider} needs a key; set {key_name} in the environment or in .env", lasting=True)
     return _address(url or PROVIDERS[provider], url_name)._replace(key=_key(key_name, key), key_advice=advice)
 
 
-def _setting(name: str) -> str:
+def setting(name: str) -> str:
+    """A variable from the environment, or else from .env."""
     return os.environ.get(name, "").strip() or _dotenv().get(name, "")
 
 

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple, Protocol
 
 Think = Literal["on", "off"]
 
-THINK_OPENS = re.compile(r"\s*<(think(?:ing)?)>")
-THINK_CLOSES = re.compile(r"""(?<!["'`])</think>(?!["'])""")
+# The marks around reasoning: tags such as <think>, Mistral's brackets, and channels with or without their tokens.
+_TAG = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
+THINK_OPENS = re.compile(rf"<{_TAG}>|\[THINK]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel>thought|"
+                         r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|^analysis(?=[A-Z])")
+THINK_CLOSES = re.compile(rf"</{_TAG}>|\[/THINK]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>|"
+                          r"(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|assistantfinal")
+HOLDS_CODE = re.compile(r"(?m)```|~~~|^(?:def|class|import|assert) ")
+MOST_MARKS = 50
 
 
 class Request(NamedTuple):
@@ -54,7 +61,8 @@ class Model(Protocol):
         """One reply. Safe to call from many threads; raises EndpointError.
 
         `on_text` is handed the text as it arrives. `enough` is shown the answer so far at line ends
-        and fences, and ends the stream by returning True.
+        and fences, and ends the stream by returning True. It is not asked about text that may be
+        reasoning, nor where hanging up would lose the counts of a paid service.
         """
 
 
@@ -74,12 +82,27 @@ def split_reasoning(text: str, whole: bool = True) -> tuple[str, str]:
     >>> split_reasoning("<think>Yes."), split_reasoning("<think>Hmm", whole=False)
     (('', 'Yes.'), ('Hmm', ''))
     """
-    if opener := THINK_OPENS.match(text):
-        reasoning, closer, answer = text[opener.end():].partition(f"</{opener[1]}>")
-        return ("", reasoning) if whole and not closer else (reasoning.strip(), answer.lstrip("\r\n"))
-    # Some chat templates put the opening tag in the prompt, so the reply holds only the closing one.
-    if found := THINK_CLOSES.search(text):
-        before = text[:found.start()]
-        if "<think>" not in before and before.count("```") % 2 == 0:
-            return before.strip(), text[found.end():].lstrip("\r\n")
-    return "", text
+    opener = THINK_OPENS.match(text, len(text) - len(text.lstrip()))
+    start = opener.end() if opener else 0
+    # Some chat templates put the opening mark in the prompt, so a reply may hold only the closing one.
+    for closer in islice(THINK_CLOSES.finditer(text, start), MOST_MARKS):
+        before, after = text[start:closer.start()], text[closer.end():]
+        if not _mentioned(before, after) and (opener or _closes_unopened(before, after)):
+            return before.strip(), after.lstrip("\r\n")
+    if not opener:
+        return "", text
+    return ("", text[start:]) if whole else (text[start:].strip(), "")
+
+
+def _mentioned(before: str, after: str) -> bool:
+    """Whether the mark between these texts is in quotes, or is a word in a sentence."""
+    quoted = before.endswith(("'", '"', "`")) and after.startswith(before[-1]) and not after.startswith("```")
+    return quoted or bool(re.fullmatch(r"\w ", before[-2:]) and re.match(r" [a-z]|[.,;:)]", after))
+
+
+def _closes_unopened(before: str, after: str) -> bool:
+    """A lone mark ends reasoning only outside code, and not if it would leave a reply's only code behind."""
+    if THINK_OPENS.search(before) or before.count("```") % 2 or after.startswith(("'", '"')):
+        return False
+    ends_sentence = re.fullmatch(r"[\w,:] ", before[-2:])
+    return not HOLDS_CODE.search(before) or bool(HOLDS_CODE.search(after) and not ends_sentence)

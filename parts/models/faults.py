@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import json
 import re
@@ -25,6 +26,7 @@ TOO_LONG = re.compile(r"(?i)exceed_context_size|context[ _](?:length|size|window
 NO_MODEL = re.compile(r"(?i)model.{0,200}(not.found|not exist)|(invalid|unknown|not a valid) model")
 MODERATED = re.compile(r"(?i)moderation|content.(filter|policy|management)")
 REPEATING = "token repeat limit"
+SPENT = re.compile(r"(?i)(max\w*tokens|output limit).{0,40} (was|been) reached")
 NO_NETWORK = (errno.ENETUNREACH, errno.ENETDOWN, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 
@@ -32,13 +34,15 @@ class Fault(EndpointError):
     """An EndpointError with what the client needs in order to recover.
 
     `kind` is "passing" (try again, after `wait` seconds if the server said so), "refused" (the request
-    itself, perhaps one field of it), "too long", "repeating", "absent" (no such server) or "final".
+    itself, perhaps one field of it), "too long", "repeating", "spent" (the cap ended the reply before
+    any of it was sent), "absent" (no such server) or "final".
     """
 
     def __init__(self, message: str, kind: str, lasting: bool = False, wait: float = 0, said: str = "",
                  param: str = "") -> None:
         super().__init__(message, lasting)
         self.kind, self.wait, self.said, self.param = kind, wait, said, param
+        self.unexplained = False  # The server gave no known cause, so a plainer request might be taken.
 
 
 def quoted(text: str, key: str) -> str:
@@ -81,6 +85,17 @@ def too_long(address: Address, said: str) -> Fault:
                  "or use a model or server setting with a larger context", "too long")
 
 
+def truncated(address: Address, counted: int, least: int) -> Fault:
+    fault = too_long(address, f"it read only {counted:,} tokens of {least:,} or more")
+    fault.kind = "too long" if address.native else "final"  # Only there can the context be made larger.
+    return fault
+
+
+def withheld(address: Address, reason: str) -> Fault:
+    return Fault(f"the content filter at {address.url} withheld the reply ({quoted(reason, address.key)}); "
+                 "reword the task", "final")
+
+
 def unreachable(address: Address, reason: object, proxied: bool) -> Fault:
     """The fault for a request that could not be sent."""
     cause = quoted(str(getattr(reason, "strerror", None) or reason), address.key)
@@ -119,6 +134,8 @@ def from_response(address: Address, model: str, status: int, headers: Message, b
     said = ": ".join(filter(None, [f"HTTP {status}" if status else "", quoted(words, address.key)])) or "no reason"
     if REPEATING in words:
         return Fault(f"the model kept repeating itself ({said}); try another model", "repeating")
+    if SPENT.search(words):
+        return Fault(f"the model ran out of tokens ({said}); raise --max-tokens", "spent")
     wait = _wait(headers, body)
     if TOO_LONG.search(body) or status == 413:
         fault = too_long(address, said)
@@ -127,6 +144,7 @@ def from_response(address: Address, model: str, status: int, headers: Message, b
                       "add credit, or use another --model", "final", lasting=True)
     elif status in PASSING or headers.get("x-should-retry") == "true":
         fault = _passing(address, status, headers, wait, said)
+        fault.unexplained = status == 500 and fault.kind == "passing"
     elif status < 400:
         place = quoted(headers.get("Location", "nowhere").partition("?")[0], address.key)
         fault = Fault(f"{address.url} redirects to {place}, and redirects are not followed; "
@@ -145,7 +163,13 @@ def _error(body: Any) -> dict[str, Any]:
         body = body.get("error") or body.get("detail") or body
     if isinstance(body, dict) and isinstance(body.get("error"), dict):
         body = body["error"]
-    return body if isinstance(body, dict) else {"message": str(body)}
+    if not isinstance(body, dict):
+        return {"message": str(body)}
+    if not (isinstance(body.get("metadata"), dict) and (raw := body["metadata"].get("raw"))):
+        return body
+    with contextlib.suppress(RecursionError, TypeError, ValueError):  # A gateway passes on its provider's own words.
+        raw = json.loads(raw)
+    return {**body, "metadata": None, **_error(raw), "code": body.get("code")}
 
 
 def _out_of_credit(status: int, body: str, wait: float) -> bool:
@@ -158,7 +182,7 @@ def _refusal(address: Address, model: str, status: int, body: str, said: str) ->
     url = address.url
     if MODERATED.search(body):
         return Fault(f"{url} turned the prompt down ({said}); reword the task", "final")
-    if "signin_url" in body:
+    if "signin_url" in body and address.host != "ollama.com":
         message = f"{model} is a cloud model ({said}); run `ollama signin`, or use a local model"
     elif status == 403 and not body.strip():
         message = f"{url} refused the request ({said}); behind a tunnel or proxy, Ollama needs the Host `localhost`"
@@ -170,7 +194,10 @@ def _refusal(address: Address, model: str, status: int, body: str, said: str) ->
     elif status in (404, 405):
         return not_protocol(address, said)
     else:
-        message = f"{url} refused the request ({said}); check --model, --max-tokens and --temperature"
+        fault = Fault(f"{url} refused the request ({said}); check --model, --max-tokens and --temperature",
+                      "refused", lasting=True)
+        fault.unexplained = status in (400, 422)
+        return fault
     return Fault(message, "final" if status in (401, 404) else "refused", lasting=True)
 
 

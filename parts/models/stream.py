@@ -11,72 +11,97 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from parts import limits
-from parts.models import faults, protocols
+from parts.models import counting, faults, loops, protocols
 from parts.models.address import Address
-from parts.models.chat import THINK_OPENS, Reply, Request, split_reasoning
+from parts.models.chat import THINK_CLOSES, THINK_OPENS, Reply, Request, split_reasoning
 from parts.models.faults import Fault
 
 EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
-TEMPLATE_TOKENS = 14  # What a chat template puts around two messages.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
-BROKEN = ("error", "abort", "load", "unload")
 SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
-# How replies that are really reasoning begin: surely, and possibly.
+# How a reply that is really reasoning is likely to begin, and how one that is not.
 PONDERING = re.compile(r"\s*((Okay|Alright), (so I|let me think|let's see|I need)|Hmm|We need to|The user)")
-MUSING = re.compile(r"(?i)\s*(okay|ok|alright|hmm+|so|wait|first|maybe|draft|let me|let's|we need|i need|i think|"
-                    r"i should|thinking|the user)\b")
+STRAIGHT_TO_CODE = re.compile(r"\s*(```|~~~|def |class |import |from |assert |(Here|Sure|Certainly|Below).*\s+```)")
+
+# How unmarked text at the start of a model's replies is to be taken. "hidden": as reasoning, since the chat template
+# opens the tag. "plain": as the answer, by the template. "seen plain": so far it has been the answer.
+Opening = Literal["unknown", "hidden", "plain", "seen plain"]
 
 
-def estimate_tokens(text: str) -> int:
-    """About what a tokenizer would count: words, digits, marks and line breaks.
+class Listener(NamedTuple):
+    """Who hears a reply as it streams, and what decides whether they may end it."""
 
-    >>> estimate_tokens("def add(a, b): return a + b")
-    12
-    """
-    return len(re.findall(r"[A-Za-z]{1,10}|\n *|\S", text))
+    on_text: Callable[[str], None] | None
+    enough: Callable[[str], bool] | None
+    paid: bool
+    opening: Opening
 
 
 class Stream:
-    """One attempt at a reply. `hidden_opener` says whether this model reasons with no opening tag, if we know."""
+    """One try at a reply."""
 
-    def __init__(self, address: Address, on_text: Callable[[str], None] | None,
-                 enough: Callable[[str], bool] | None, hidden_opener: bool | None) -> None:
-        self.address, self.on_text, self.enough, self.hidden_opener = address, on_text, enough, hidden_opener
+    def __init__(self, address: Address, request: Request, listener: Listener, patience: int) -> None:
+        self.address, self.request, self.listener = address, request, listener
         self.secret = address.key if len(address.key) >= SHORTEST_SECRET else ""
         self.answer, self.reasoning = io.StringIO(newline=""), io.StringIO(newline="")
         self.tokens: list[tuple[str, float]] = []
         self.recent: deque[str] = deque(maxlen=REPEATS)
+        self.watch = loops.Watch(patience)
         self.usage: tuple[int, int] | None = None
+        self.ending: protocols.Ending | None = None
         self.finish = self.unshown = ""
-        self.size = 0
-        self.thought = self.satisfied = self.stopped_early = False
+        self.size = self.spent = 0
+        self.thought = self.satisfied = self.stopped_early = self.looped = False
+
+    @property
+    def cut(self) -> bool:
+        return self.ending == "cut" and not self.looped
+
+    @property
+    def whole(self) -> bool:
+        return self.ending == "whole"
+
+    @property
+    def recited(self) -> bool:
+        """Gemini withholds a reply that matches its training data. Another draw may not."""
+        return self.ending == "recited"
 
     def read(self, values: Iterable[Any]) -> None:
         try:
             self._gather(values)
             self._check_ending()
-        except Fault:
-            self.unshown = "\n[that reply is dropped]\n" if self.size else ""
-            raise
+        except Fault as fault:
+            if fault.kind == "repeating":
+                self.looped = True
+            elif fault.kind == "spent":
+                self.ending, self.spent = "cut", self.request.max_tokens
+            else:
+                self.unshown = "\n[that reply is dropped]\n" if self.size else ""
+                raise
         finally:
             self._show("", last=True)
 
     def _gather(self, values: Iterable[Any]) -> None:
         for value in values:
             if value == "[DONE]":
-                self.finish = self.finish or ("stop" if self.size else "")
+                self.ending = self.ending or ("whole" if self.size else None)
                 break
             event = self._event(value)
             # Waiting for one more word costs a token, and keeps the server's counts if the reply ends here.
             if self.satisfied and event.text.strip() and not event.finish:
-                self.finish, self.stopped_early = "stop", True
+                self.stopped_early, self.usage = True, event.usage
                 break
             self._add(event)
-            self.satisfied = self.satisfied or self._has_enough(event.text)
-            if event.finish in BROKEN or (event.finish and self.address.native):
+            if not self.whole and self.watch.loops_after(event.reasoning + event.text):
+                self.looped = True
+                if not self.ending:
+                    self.usage = event.usage
+                    break
+            self.satisfied = self.satisfied or self._has_enough(event)
+            if self.ending == "broken" or (self.ending and self.address.native):
                 break
 
     def _event(self, value: Any) -> protocols.Event:
@@ -89,8 +114,10 @@ class Stream:
         self.size += len(event.text) + len(event.reasoning)
         if max(self.size, len(self.tokens)) > limits.REPLY:
             raise faults.too_large(self.address)
-        self.finish, self.usage = event.finish or self.finish, event.usage or self.usage
-        self.thought = self.thought or event.thought or bool(event.reasoning)
+        if event.finish:
+            self.finish, self.ending = event.finish, protocols.ending(event.finish)
+        self.usage = event.usage or self.usage
+        self.thought = self.thought or event.thought or bool(event.reasoning.strip())
         if event.text or not event.reasoning:
             self.tokens += event.tokens
         if piece := event.reasoning + event.text:
@@ -99,22 +126,27 @@ class Stream:
             self.recent.append(piece.strip())
             self._show(piece)
 
-    def _has_enough(self, piece: str) -> bool:
-        if not self.enough or not re.search("[\n`~]", piece) or not (answer := self._settled_answer()):
+    def _has_enough(self, event: protocols.Event) -> bool:
+        enough = self.listener.enough
+        if not enough or self.ending or (self.listener.paid and not event.usage):
+            return False
+        if not re.search("[\n`~]", event.text) or not (answer := self._settled_answer()):
             return False
         # A piece may run past the line end that matters.
-        return self.enough(answer) or ("\n" in piece and self.enough(answer.rpartition("\n")[0]))
+        line = answer.rpartition("\n")[0]
+        return enough(answer) or ("\n" in event.text and bool(line) and enough(line))
 
     def _settled_answer(self) -> str:
         """The answer so far, or "" while it might still turn out to be reasoning."""
-        if self.size > EARLY_STOP_CHARACTERS:
+        if self.answer.tell() > EARLY_STOP_CHARACTERS:
             return ""
-        text = self.answer.getvalue()
+        text, opening = self.answer.getvalue(), self.listener.opening
         answer = split_reasoning(text, whole=False)[1]
-        if answer != text or self.thought or self.hidden_opener is False:
+        if answer != text or self.reasoning.getvalue().strip():
             return answer
-        preamble = text.partition("```")[0]
-        return "" if self.hidden_opener or MUSING.match(text) or len(preamble) > 400 else answer
+        if THINK_OPENS.search(text) or THINK_CLOSES.search(text):
+            return ""
+        return answer if opening == "plain" or (opening == "seen plain" and STRAIGHT_TO_CODE.match(text)) else ""
 
     def _show(self, text: str, last: bool = False) -> None:
         """Pass text on, but hold back an ending that could be the start of the key."""
@@ -122,48 +154,56 @@ class Stream:
         held = 0 if last else next((size for size in range(min(len(self.secret), len(text)), 0, -1)
                                     if text.endswith(self.secret[:size])), 0)
         text, self.unshown = text[:len(text) - held], text[len(text) - held:]
-        if text and self.on_text:
-            self.on_text(text)
+        if text and self.listener.on_text:
+            self.listener.on_text(text)
 
     def _hidden(self, text: str) -> str:
         return text.replace(self.secret, faults.HIDDEN) if self.secret else text
 
     def _check_ending(self) -> None:
-        url = self.address.url
-        if not self.finish and len(self.recent) == REPEATS and len(set(self.recent)) == 1:
-            raise Fault(f"{url} stopped the model for repeating itself; try another model", "repeating")
-        if not self.finish and not self.size:
-            raise Fault(f"{url} sent no reply; see the server's log, since the prompt may not fit the model's "
-                        "context", "passing")
-        if not self.finish or self.finish in BROKEN:
+        if not self.ending and len(self.recent) == REPEATS and len(set(self.recent)) == 1:
+            self.looped = True
+        if self.looped or self.stopped_early:
+            return
+        if not self.ending and not self.size:
+            raise Fault(f"{self.address.url} sent no reply; see the server's log, since the prompt may not fit the "
+                        "model's context", "passing")
+        if self.ending in (None, "broken"):
             raise faults.broke_off(self.address, f"it ended with {self.finish or 'no end marker'}")
-        if self.finish == "content_filter":
-            raise Fault(f"the content filter at {url} withheld the reply; reword the task", "final")
+        if self.ending == "withheld":
+            raise faults.withheld(self.address, self.finish)
 
     @property
     def hid_opener(self) -> bool:
         """Whether the reply closed a reasoning tag that it never opened."""
         text = self.answer.getvalue()
-        return not THINK_OPENS.match(text) and split_reasoning(text)[1] != text
+        return not THINK_OPENS.match(text.lstrip()) and bool(split_reasoning(text)[0])
 
     @property
     def shows_reasoning(self) -> bool:
-        """Whether this model seems to reason. One that spends its whole cap on it may not get as far as a tag."""
+        """Whether the server marked or counted any reasoning, or the whole cap went on something unseen."""
         text = self.answer.getvalue()
-        if self.thought or split_reasoning(text, whole=False)[0]:
-            return True
-        return self.finish == "length" and (not text or (self.hidden_opener is None and bool(PONDERING.match(text))))
+        return self.thought or bool(split_reasoning(text, whole=False)[0]) or (self.cut and not text.strip())
 
-    def reply(self, request: Request) -> Reply:
-        text, cut = self._hidden(self.answer.getvalue()), self.finish == "length"
-        reasoning, answer = split_reasoning(text, whole=not cut)
-        if cut and self.hidden_opener and answer == text:
+    @property
+    def hints_at_reasoning(self) -> bool:
+        """Whether a cut reply may be reasoning that got no mark: far more was counted than shown, or it sounds so."""
+        text = self.answer.getvalue()
+        if self.usage and self.usage[1] > 50 + 3 * counting.estimate(text):
+            return True
+        return self.listener.opening == "unknown" and bool(PONDERING.match(text))
+
+    def reply(self) -> Reply:
+        text, apart = self._hidden(self.answer.getvalue()), self._hidden(self.reasoning.getvalue())
+        counted = (len(self.tokens) or counting.estimate(text)) + counting.estimate(apart) + self.stopped_early
+        usage = self.usage or (counting.prompt_estimate(self.request), self.spent or counted)
+        if self.whole and not text.strip():  # The server never saw the reasoning end, so the answer is in there too.
+            text, apart = apart, ""
+        reasoning, answer = split_reasoning(text, whole=self.whole)
+        if self.listener.opening == "hidden" and answer == text and not self.whole and not THINK_CLOSES.search(text):
             reasoning, answer = text, ""
-        reasoning = self._hidden(self.reasoning.getvalue()) + reasoning
-        counted = (len(self.tokens) or estimate_tokens(text)) + estimate_tokens(self.reasoning.getvalue())
-        asked = TEMPLATE_TOKENS + sum(estimate_tokens(said) for _, said in request.turns)
-        usage = self.usage or (asked, counted + self.stopped_early)
-        return Reply(answer, *usage, cut, self._answer_tokens(answer != text), 0, reasoning, self.usage is None)
+        return Reply(answer, *usage, self.cut, self._answer_tokens(answer != text), 0, apart + reasoning,
+                     self.usage is None, self.looped, still_thinking=self.cut and not answer.strip())
 
     def _answer_tokens(self, after_reasoning: bool) -> list[tuple[str, float]]:
         """The answer's log-probabilities. All zeros means a server that does not really have them."""

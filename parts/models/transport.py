@@ -81,7 +81,7 @@ def retrying(attempt: Callable[[], T], deadline: Deadline, notify: Callable[[str
 
 
 def exchange(address: Address, path: str, body: dict[str, Any] | None, deadline: Deadline,
-             role: str = "") -> Generator[Any, None, None]:
+             role: str = "none") -> Generator[Any, None, None]:
     """POST `body`, or GET without one, and yield each JSON value that comes back. Raises only Fault."""
     model = (body or {}).get("model", "")
     handler = _Handler(deadline)
@@ -128,12 +128,10 @@ def _fault(address: Address, error: Exception, proxied: bool) -> Fault:
 
 def _request(address: Address, path: str, body: dict[str, Any] | None, role: str) -> urllib.request.Request:
     url = address.url + path + (f"?{address.query}" if address.query else "")
-    headers = {"User-Agent": "threehats", "Content-Type": "application/json"}
-    if role:  # So that a proxy's log can tell the agents apart, whatever the prompts say.
-        headers["X-Agent-Role"] = role
+    # With the role, a proxy's log can tell the agents apart whatever the prompts say.
+    headers = {"User-Agent": "threehats", "Content-Type": "application/json", "X-Agent-Role": role}
     if address.key:
-        azure = address.host.endswith(".azure.com") or "api-version=" in address.query
-        headers.update({"api-key": address.key} if azure else {"Authorization": f"Bearer {address.key}"})
+        headers.update({"api-key": address.key} if address.azure else {"Authorization": f"Bearer {address.key}"})
     return urllib.request.Request(url, None if body is None else json.dumps(body).encode(), headers)
 
 

@@ -6,51 +6,16 @@ import ssl
 import subprocess
 import sys
 import unittest
-from contextlib import ExitStack
 from unittest import mock
 
 from parts import models
 from parts.errors import EndpointError, InputError
 from parts.models import address, embedding, listing
-from parts.models.chat import Request
 from tests import support
-from tests.server import Raw, Server, nobody, vector
+from tests.parts.models.endpoints import KEY, REQUEST, EndpointCase
+from tests.server import Raw, nobody, vector
 
-REQUEST = Request("engineer", "You are the engineer.", "Write it.", 0.5, 7, 100)
-KEY = "sk-test-0123456789abcdef"
 OTHER_KEY = "sk-other-fedcba9876543210"
-
-
-class EndpointCase(unittest.TestCase):
-    """An empty folder and environment, a default Ollama that is not there, and retries that do not sleep."""
-
-    def setUp(self):
-        stack = ExitStack()
-        self.addCleanup(stack.close)
-        self.enter, self.notes, self.waits = stack.enter_context, [], []
-        self.folder = support.folder(self)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(self.folder)
-        self.enter(mock.patch.dict(os.environ, {"PATH": os.environ.get("PATH", "")}, clear=True))
-        self.enter(mock.patch.object(address, "DEFAULT_OLLAMA", self.enter(nobody())))
-        self.enter(mock.patch("time.sleep", self.waits.append))
-
-    def serve(self, *script, **options):
-        self.server = self.enter(Server(script[0] if script and callable(script[0]) else script or ["ok"], **options))
-        return self.server
-
-    def ollama(self, *script):
-        os.environ["OLLAMA_HOST"] = self.serve(*script).url
-        return models.connect("m", notify=self.notes.append)
-
-    def openai(self, *script):
-        return models.connect("m", self.serve(*script).url + "/v1", notify=self.notes.append)
-
-    def failure(self, model, pattern, request=REQUEST):
-        with self.assertRaisesRegex(EndpointError, pattern) as caught:
-            model.ask(request)
-        self.assertRegex(str(caught.exception), r"\A[^\n]+; [^\n]+\Z", "one line: the cause, then the fix")
-        return caught.exception
 
 
 class Addresses(EndpointCase):
@@ -95,7 +60,7 @@ class Addresses(EndpointCase):
     def test_azure_keeps_its_query_and_takes_its_own_header(self):
         os.environ["THREEHATS_API_KEY"] = KEY
         models.connect("m", self.serve().url + "/openai/deployments/m?api-version=1").ask(REQUEST)
-        path, headers = self.server.seen[0]
+        path, headers = self.server.seen[-1]
         self.assertEqual((path, headers["api-key"]), ("/openai/deployments/m/chat/completions?api-version=1", KEY))
 
 
@@ -106,7 +71,7 @@ class Keys(EndpointCase):
         (self.folder / ".env").write_bytes(dotenv.replace("URL/", url + "/").encode())
         with mock.patch.dict(os.environ, {key: value.replace("URL", url) for key, value in environment.items()}):
             models.connect(name, base_url and url).ask(REQUEST)
-        return (self.server.seen[0][1]["Authorization"] or "").removeprefix("Bearer ")
+        return (self.server.seen[-1][1]["Authorization"] or "").removeprefix("Bearer ")
 
     def test_the_environment_wins_over_the_file(self):
         dotenv = f"OPENAI_API_KEY={OTHER_KEY}\nOPENAI_BASE_URL={address.DEFAULT_OLLAMA}"
@@ -126,6 +91,11 @@ class Keys(EndpointCase):
         self.assertEqual(self.sent("openai/m", "URL", **keys), "own")
         self.assertEqual(self.sent("openai/m", "URL", OPENAI_API_KEY=KEY), "")
         self.assertEqual(self.sent("m", OLLAMA_HOST="URL", **keys), "")
+
+    def test_an_address_may_have_a_key_variable_of_its_own(self):
+        os.environ.update(THREEHATS_API_KEY=KEY, SECOND=OTHER_KEY)
+        self.failure(models.connect("m", self.serve(Raw(401)).url, key_name="SECOND"), "check SECOND")
+        self.assertEqual({headers["Authorization"] for _, headers in self.server.seen}, {f"Bearer {OTHER_KEY}"})
 
     def test_the_file_cannot_move_ollama(self):
         (self.folder / ".env").write_text(f"OLLAMA_HOST={self.serve().url}\nOPENAI_BASE_URL={self.server.url}\n")
@@ -172,7 +142,7 @@ class Network(EndpointCase):
         os.environ["http_proxy"] = proxy.url
         self.assertEqual(self.openai("direct").ask(REQUEST).text, "direct")
         self.assertEqual(models.connect("m", "http://models.invalid/v1").ask(REQUEST).text, "proxied")
-        self.assertEqual([path for path, _ in proxy.seen], ["http://models.invalid/v1/chat/completions"])
+        self.assertEqual(proxy.seen[-1][0], "http://models.invalid/v1/chat/completions")
 
     def test_a_dead_proxy_is_blamed(self):
         os.environ["http_proxy"] = self.enter(nobody())
@@ -180,7 +150,12 @@ class Network(EndpointCase):
 
     def test_the_agent_is_not_urllib(self):
         self.openai().ask(REQUEST)
-        self.assertEqual(self.server.seen[0][1]["User-Agent"], "threehats")
+        self.assertEqual(self.server.seen[-1][1]["User-Agent"], "threehats")
+
+    def test_a_request_names_its_role(self):
+        for connect in self.ollama, self.openai:
+            connect().ask(REQUEST._replace(role="tester"))
+            self.assertEqual([headers["X-Agent-Role"] for _, headers in self.server.seen][-2:], ["none", "tester"])
 
     def test_plain_http_loads_no_certificates(self):
         with mock.patch("ssl.SSLContext.load_default_certs", side_effect=AssertionError):

@@ -11,25 +11,11 @@ from email.utils import formatdate
 from unittest import mock
 
 from parts import limits, models
-from parts.dialogue import extract
 from parts.errors import EndpointError, InputError
-from tests.parts.models.test_models import KEY, REQUEST, EndpointCase
+from tests.parts.models.endpoints import CODE, KEY, REQUEST, EndpointCase, error, finished, said
 from tests.server import Raw, Text, delta, lines, nobody, sse
 
-CODE = "```python\ndef f():\n    return 1\n```"
 DONE = {"done": True, "prompt_eval_count": 5, "eval_count": 2}
-
-
-def error(status, message, headers=None, **fields):
-    return Raw(status, {"error": {"message": message, **fields}}, headers)
-
-
-def said(text):
-    return {"message": {"content": text}, "done": False}
-
-
-def finished(text):
-    return extract.finished(text, ["f"])
 
 
 class Streams(EndpointCase):
@@ -45,7 +31,7 @@ class Streams(EndpointCase):
         self.ollama().ask(REQUEST)
         body = self.server.requests[0]
         self.assertEqual(body["options"],
-                         {"temperature": 0.5, "seed": 7, "num_predict": 100, "num_ctx": 4096, "repeat_penalty": 1})
+                         {"temperature": 0.5, "seed": 7, "num_predict": 100, "num_ctx": 16384, "repeat_penalty": 1})
         self.assertEqual((body["truncate"], body["shift"]), (False, False))
         self.openai().ask(REQUEST)
         self.assertLessEqual({"model": "m", "max_tokens": 100, "seed": 7, "top_logprobs": 1}.items(),
@@ -166,13 +152,6 @@ class NotAnswers(EndpointCase):
     def test_a_base_url_without_v1_is_pointed_out(self):
         self.failure(models.connect("m", self.serve(Raw(404)).url), "ends in /v1")
 
-    def test_a_model_stopped_for_repeating_gets_one_more_seed_and_then_an_empty_reply(self):
-        for loop in Raw(200, lines(said(CODE), *[said(" a")] * 31)), Raw(500, {"error": "token repeat limit reached"}):
-            self.assertEqual(self.ollama(loop, "good").ask(REQUEST).text, "good")
-            self.assertEqual(len({body["options"]["seed"] for body in self.server.requests}), 2)
-            reply = self.ollama(loop).ask(REQUEST)
-            self.assertEqual((reply.text, reply.cut, len(self.server.requests)), ("", True, 2))
-
     def test_an_endless_reply_is_refused(self):
         with mock.patch.multiple(limits, REPLY=1000, RESPONSE=9000):
             for chunk in sse(delta("word " * 50)), ": ping\n\n", "{" * 100:
@@ -255,7 +234,8 @@ class RefusedParameters(EndpointCase):
         self.assertEqual([model.ask(REQUEST).text, model.ask(REQUEST).text], ["ok", "ok"])
         self.assertEqual(len(self.server.requests), 6)
         self.assertEqual(set(self.server.requests[-1]),
-                         {"model", "messages", "stream", "seed", "max_completion_tokens"})
+                         {"model", "messages", "stream", "seed", "max_completion_tokens", "reasoning_effort",
+                          "chat_template_kwargs"})
         self.assertEqual(self.notes, [f"m does not take {field}; going on without"
                                       for field in ("temperature", "logprobs")])
 
@@ -271,86 +251,3 @@ class RefusedParameters(EndpointCase):
     def test_a_cap_that_is_only_too_high_is_not_renamed(self):
         self.failure(self.openai(error(400, "max_tokens is too large: 100", param="max_tokens")), "--max-tokens")
         self.assertEqual(len(self.server.requests), 1)
-
-
-class Context(EndpointCase):
-    LONG = REQUEST._replace(prompt="word " * 7900)
-
-    def contexts(self):
-        return [body["options"]["num_ctx"] for body in self.server.requests]
-
-    def test_it_grows_to_fit_and_never_shrinks(self):
-        model = self.ollama()
-        for request in REQUEST, self.LONG, REQUEST:
-            model.ask(request)
-        self.assertEqual(self.contexts(), [4096, 16384, 16384])
-
-    def test_an_overflow_gets_one_larger_context(self):
-        overflow = Raw(400, {"error": "the input length exceeds the context length"})
-        self.assertFalse(self.failure(self.ollama(overflow), "does not fit").lasting)
-        self.assertEqual(self.contexts(), [4096, 8192])
-
-    def test_a_prompt_that_was_silently_halved_is_noticed(self):
-        for connect in self.ollama, self.openai:
-            self.failure(connect(Text("ok", prompt_tokens=2050)), "only 2,050 tokens", self.LONG)
-
-    def test_a_long_prompt_is_read_to_its_counts_so_that_stopping_early_hides_no_cut(self):
-        with self.assertRaisesRegex(EndpointError, "only 2,050"):
-            self.openai(Text(CODE + "\nMore words.", prompt_tokens=2050)).ask(self.LONG, enough=finished)
-
-
-class Reasoning(EndpointCase):
-    def test_it_is_kept_apart_from_the_answer(self):
-        for connect, sent in itertools.product((self.ollama, self.openai), [
-                Text("yes", reasoning="hmm"), "<think> hmm </think>\nyes", "hmm </think>\nyes"]):
-            reply = connect(sent).ask(REQUEST)
-            self.assertEqual((reply.text, reply.reasoning), ("yes", "hmm"))
-            self.assertEqual([token.strip() for token, _ in reply.tokens], ["yes"])
-        reply = self.openai(Raw(200, sse(delta(reasoning_content="hmm"), delta("yes", "stop")))).ask(REQUEST)
-        self.assertEqual(reply.reasoning, "hmm")
-
-    def test_a_reasoning_model_gets_room_from_then_on(self):
-        for spent in [Text("", "length", "hmm hmm"), Text("<think> hmm", "length"), Text("", "length"),
-                      Text("Okay, so I need to", "length")]:
-            model = self.openai(spent, "yes")
-            self.assertEqual(model.ask(REQUEST)[:2], ("yes", 22))
-            model.ask(REQUEST)
-            self.assertEqual([body["max_tokens"] for body in self.server.requests], [100, 8292, 8292])
-
-    def test_the_room_shrinks_to_what_the_server_allows(self):
-        too_much = error(400, "This model's maximum context length is 4096 tokens")
-        self.assertEqual(self.openai(Text("", "length", "hmm"), too_much, "yes").ask(REQUEST).text, "yes")
-        self.assertEqual([body["max_tokens"] for body in self.server.requests], [100, 8292, 2148])
-
-    def test_a_cap_that_the_user_set_stays(self):
-        reply = self.openai(Text("", "length", "hmm")).ask(REQUEST._replace(firm_cap=True))
-        self.assertEqual((reply.text, reply.cut, len(self.server.requests)), ("", True, 1))
-        self.assertIn("--max-tokens", self.notes[0])
-
-    def test_a_plain_model_that_runs_on_is_only_marked_as_cut(self):
-        for connect in self.ollama, self.openai:
-            reply = connect(Text("and so", "length")).ask(REQUEST)
-            self.assertEqual((reply.text, reply.cut, len(self.server.requests)), ("and so", True, 1))
-
-
-class StoppingEarly(EndpointCase):
-    def test_the_stream_is_closed_after_the_code(self):
-        endless = itertools.chain([sse(delta(CODE))], itertools.repeat(sse(delta(" and"))))
-        reply = self.openai(Raw(200, endless)).ask(REQUEST, enough=finished)
-        self.assertEqual((reply.text, reply.cut, reply.estimated), (CODE, False, True))
-        self.assertGreater(min(reply.prompt_tokens, reply.completion_tokens), 5)
-
-    def test_a_reply_that_ends_there_keeps_the_servers_counts(self):
-        reply = self.ollama(CODE + "\n").ask(REQUEST, enough=finished)
-        self.assertEqual((reply.prompt_tokens, reply.estimated), (11, False))
-
-    def test_a_draft_inside_reasoning_does_not_stop_it(self):
-        draft = CODE.replace("1", "0")
-        for opening in "<think>", "Okay, let me try.", "Some thought. " * 40:
-            reply = self.ollama(f"{opening}\n{draft}\nNo.</think>\n{CODE}\nMore.").ask(REQUEST, enough=finished)
-            self.assertEqual(reply.text, CODE)
-
-    def test_a_model_known_to_omit_the_opening_tag_is_heard_out(self):
-        model = self.ollama("Hmm.</think>Plan.", f"{CODE.replace('1', '0')}\nNo.</think>{CODE}")
-        model.ask(REQUEST)
-        self.assertEqual(model.ask(REQUEST, enough=finished).text, CODE)
