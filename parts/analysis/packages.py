@@ -58,6 +58,11 @@ def third_party(sources: Iterable[str], own: Iterable[str] = ()) -> list[str]:
     >>> third_party(["import os, yaml\\ndef f():\\n    from PIL.Image import open", "import solution"], ["solution"])
     ['PIL', 'yaml']
     """
+    return sorted(module for module in imported(sources) - {"__main__", *own} if not is_standard(module))
+
+
+def imported(sources: Iterable[str]) -> set[str]:
+    """The top-level name of each module that is imported anywhere in `sources`."""
     found: set[str] = set()
     for source in sources:
         try:
@@ -69,20 +74,21 @@ def third_party(sources: Iterable[str], own: Iterable[str] = ()) -> list[str]:
                 found.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 found.add(node.module)
-    modules = {name.partition(".")[0] for name in found} - {"__main__", *own}
-    return sorted(module for module in modules if not is_standard(module))
+    return {name.partition(".")[0] for name in found}
 
 
-def requirements(modules: Iterable[str], named: Sequence[str] = ()) -> str:
+def requirements(modules: Iterable[str], named: Sequence[str] = (), needs_pytest: bool = False) -> str:
     """A requirements file for code that imports `modules`, where the user has allowed those `named`."""
     active = {}
     for text in named:
         if (found := REQUIREMENT.fullmatch(text)) and not is_standard(found[1]):
             package = PACKAGE_OF.get(found[1], found[1])
             active[_plain(package)] = package + text[found.end(1):]
-    imported = {PACKAGE_OF.get(module, module) for module in modules}
-    unreviewed = sorted(package for package in imported if _plain(package) not in active)
     lines = ["# Named with --packages.", *active.values()] if active else []
+    if needs_pytest and "pytest" not in active:
+        lines += ["# It runs the tests.", active.setdefault("pytest", "pytest")]
+    wanted = {PACKAGE_OF.get(module, module) for module in modules}
+    unreviewed = sorted(package for package in wanted if _plain(package) not in active)
     if unreviewed:
         lines += ["# Imported by the model's code, but not named with --packages. Models invent package names,",
                   "# so check each one before you uncomment it.", *(f"# {package}" for package in unreviewed)]

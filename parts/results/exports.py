@@ -1,5 +1,8 @@
 """Writes the files that let a solution leave its run folder: tests, requirements and a Dockerfile.
 
+A test must pass out there as it did in the sandbox, so the exported file sets the same scene: the
+same `run` and `raises`, the same seeds, and a scratch folder that no earlier run has written to.
+
 Each check becomes a test method that reads as if a person had typed it. Checks are parsed and
 printed again, never pasted, so nothing in one can reach outside its method.
 """
@@ -7,54 +10,34 @@ printed again, never pasted, so nothing in one can reach outside its method.
 from __future__ import annotations
 
 import ast
+import json
 import os
+import posixpath
+import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from parts import files
 from parts.analysis import statements, syntax
-from parts.analysis.packages import requirements, third_party
+from parts.analysis.packages import imported, requirements, third_party
+from parts.box.checks import Check, Files, Outcome, Suite
+from parts.results import exported_suites, scene
 
-HEADER = '''\
-"""Tests for solution.py. Run them with `python -m unittest` or `pytest`.
-
-A model wrote the code and the checks, and here no sandbox confines them: read both first, or use the Dockerfile.
-"""
-
-import os
-import sys
-import unittest
-
-HERE = os.path.dirname(os.path.abspath(__file__))
-SOLUTION = os.path.join(HERE, "solution.py")
-sys.path.insert(0, HERE)'''
-
-HELPERS = {
-    "raises": '''\
-def raises(kind, function, /, *args, **kwargs):
-    """Whether the call raises `kind`."""
-    try:
-        function(*args, **kwargs)
-    except kind:
-        return True
-    return False''',
-    "run": '''\
-def run(stdin_text="", *argv):
-    """What solution.py prints when it is run as a program."""
-    import subprocess
-
-    done = subprocess.run([sys.executable, SOLUTION, *map(str, argv)], input=stdin_text, capture_output=True,
-                          encoding="utf-8", env={**os.environ, "PYTHONIOENCODING": "utf-8"}, timeout=60)
-    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-    return done.stdout''',
-}
+OURS = ("requirements.txt", "Dockerfile", "result.json", "report.html", "transcript.jsonl")
+# Code that imports nothing else, and never says `open`, leaves no file behind.
+PURE = frozenset({"__future__", "abc", "bisect", "collections", "copy", "dataclasses", "datetime", "decimal", "enum",
+                  "fractions", "functools", "heapq", "itertools", "json", "math", "operator", "random", "re",
+                  "statistics", "string", "typing"})
+SETS = re.compile(r"\b(set|frozenset|hash)\(|\{[^:{}]+\}|\.keys\(\) *[-&|^]")
 
 COMPILES = '''\
     def test_it_compiles(self):
         with open(SOLUTION, "rb") as file:
             compile(file.read(), SOLUTION, "exec")'''
 
+RUNNERS = {"unittest": ["python3", "-m", "unittest", "discover", "-v", "-s", "/app"],
+           "pytest": ["python3", "-m", "pytest", "-v", "/app"]}
 DOCKERFILE = """\
 # Runs the tests (podman takes the same words):
 #   docker build -t solution . && docker run --rm --network none solution
@@ -62,48 +45,124 @@ ARG BASE=python:{version}-slim
 FROM ${{BASE}}
 COPY requirements.txt /app/
 RUN ["python3", "-m", "pip", "install", "--no-cache-dir", "-r", "/app/requirements.txt"]
-COPY --chown=65534:65534 solution.py test_solution.py /app/
+{copies}
 USER 65534:65534
+ENV PYTHONHASHSEED=0
 WORKDIR /tmp
-CMD ["python3", "-m", "unittest", "discover", "-v", "-s", "/app"]
+CMD {command}
 """
 
 
-def write(folder: files.PathLike, code: str, tests: Sequence[str], names: Sequence[str] = (), setup: str = "",
-          packages: Sequence[str] = ()) -> None:
-    """Write test_solution.py, requirements.txt and Dockerfile into a run's `folder`, for `code` in solution.py."""
-    modules = third_party([code, setup, *tests], own=("solution", "test_solution"))
-    exports = {
-        "test_solution.py": suite(code, tests, names, setup),
-        "requirements.txt": requirements(modules, packages),
-        "Dockerfile": DOCKERFILE.format(version=f"{sys.version_info.major}.{sys.version_info.minor}"),
+def kept(checks: Sequence[Check], outcomes: Sequence[Outcome],
+         rerun: Callable[[Sequence[Check]], Sequence[Outcome]] | None = None) -> list[Check]:
+    """The checks that passed, and of a suite only the tests that did.
+
+    A check may owe its pass to what a failed one left behind. So what remains is `rerun` until all of it passes.
+    """
+    while True:
+        found: list[Check] = []
+        for number, check in enumerate(checks):
+            passed = tuple(outcome.check for outcome in outcomes if outcome.number == number and outcome.passed)
+            if passed:
+                found.append(check._replace(select=passed) if isinstance(check, Suite) else check)
+        if not (rerun and found and any(outcome.failed for outcome in outcomes)) or found == list(checks):
+            return found
+        checks, outcomes = found, rerun(found)
+
+
+def write(folder: files.PathLike, code: Files, checks: Sequence[Check], names: Sequence[str] = (), setup: str = "",
+          packages: Sequence[str] = (), module: str = "solution") -> None:
+    """Write the tests, requirements.txt and Dockerfile into `folder`, beside `code`, whose main file is `module`."""
+    code = {"solution.py": code} if isinstance(code, str) else code
+    plain = [check for check in checks if isinstance(check, str)]
+    suites = [check for check in checks if isinstance(check, Suite)]
+    is_taken = any("test_solution.py" in paths for paths in [code, *(suite.files for suite in suites)])
+    own = "test_checks" if is_taken else "test_solution"
+    theirs = exported_suites.laid_out(suites, own, {*code, f"{own}.py", "solution.py", *OURS})
+    sources = [setup, *plain, *(text for path, text in code.items() if path.endswith(".py")),
+               *(data.decode(errors="replace") for path, data in theirs.files.items() if path.endswith(".py"))]
+    local = {part.removesuffix(".py") for path in [*code, *theirs.files] for part in path.split("/")}
+    modules = third_party(sources, own={own, "solution", *local})
+    runner = "pytest" if any(suite.runner == "pytest" for suite in suites) else "unittest"
+    texts = {
+        f"{own}.py": _test_file(code, plain, names, setup, module, theirs),
+        "requirements.txt": requirements(modules, packages, runner == "pytest" or "pytest" in modules),
+        "Dockerfile": DOCKERFILE.format(version=f"{sys.version_info.major}.{sys.version_info.minor}",
+                                        copies=_copies([*code, f"{own}.py", *theirs.files]),
+                                        command=json.dumps(RUNNERS[runner])),
     }
-    for name, text in exports.items():
+    for path, data in theirs.files.items():
+        target = os.path.join(folder, *path.split("/"))
+        with files.writing(target):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(target, "wb") as file:
+                file.write(data)
+    for name, text in texts.items():
         files.replace_text(os.path.join(folder, name), text)
 
 
-def suite(code: str, checks: Sequence[str], names: Sequence[str] = (), setup: str = "") -> str:
+def _copies(paths: Iterable[str]) -> str:
+    """The Dockerfile's lines that copy `paths`, and not the transcript or the report beside them."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folders.setdefault(posixpath.join("/app", posixpath.dirname(path), ""), []).append(path)
+    return "\n".join(f"COPY --chown=65534:65534 {json.dumps([*inside, target])}" for target, inside in folders.items())
+
+
+def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: str, module: str,
+               suites: exported_suites.Exported) -> str:
     """The text of a test file, in which names mean what they mean in the sandbox."""
+    main = next((path for path in (f"{module}.py", "main.py", "__main__.py") if path in code), min(code))
+    setup = setup if checks else ""
     prepared, parsed = statements.parsed(setup), [statements.parsed(check) for check in checks]
     unknown = statements.missing([*prepared, *(each for check in parsed for each in check)]) - set(names)
     # A whole program may read its input as it loads, so it is imported only if a check needs something from it.
-    imported = [*names, *sorted(unknown.intersection(statements.bound(statements.parsed(code))) - set(HELPERS))]
-    sections = [HEADER, *(text for name, text in HELPERS.items() if name in unknown)]
-    if imported:
-        sections.append(_import(imported))
-    if prepared:
+    theirs = [*names, *sorted(unknown & statements.bound(statements.parsed(code[main])) - set(scene.HELPERS))]
+    theirs = theirs if checks else []
+    loading = _loading(_module(main), theirs, names, setup)
+    if "random" in imported([setup, *checks]):
+        loading.insert(bool(theirs), "import random\n\nrandom.seed(0)")
+    is_seeded = bool(checks) and any(map(SETS.search, code.values()))
+    methods = _methods(checks, parsed, statements.used(prepared) | statements.bound(prepared) | set(theirs))
+    body = "\n\n".join("    @seeded\n" * is_seeded + method for method in methods) or COMPILES
+    sections = [*loading, f"class SolutionTests(unittest.TestCase):\n{body}"]
+    pieces = [text for name, text in scene.HELPERS.items() if name in unknown or _any_suite_calls(suites, name)]
+    pieces += [scene.SEEDED] * is_seeded
+    if missed := exported_suites.undiscovered(suites):
+        pieces.append(scene.LOAD_TESTS.format(paths=missed))
+    if suites.tests or "run" in unknown or _may_write([setup, *checks, *code.values()]):
+        pieces.append(scene.SCENE.format(modules=sorted({"solution", *(_module(path) for path in code)})))
+        data = ", ".join(repr(path) for path in code if not path.endswith(".py"))
+        sections = [scene.OPENING.format(data=data), *sections, scene.CLOSING.format(fresh="run" in unknown)]
+    ending = 'if __name__ == "__main__":\n    unittest.main()\n'
+    return "\n\n\n".join([scene.header(main, pieces), *pieces, *sections, ending])
+
+
+def _loading(module: str, theirs: Sequence[str], names: Sequence[str], setup: str) -> list[str]:
+    """The sections that import `theirs` and run the set-up, which may not replace what was asked for."""
+    sections = [_import(module, theirs)] if theirs else []
+    if prepared := statements.parsed(setup):
         sections.append(_embedded(setup, "", set()))
         if shadowed := sorted(statements.bound(prepared).intersection(names)):
-            sections.append(_import(shadowed))
+            sections.append(_import(module, shadowed))
     # pytest would take a function of the solution for a test, if its name looks like one.
-    sections += [f"{name}.__test__ = False" for name in imported if name.startswith(("test", "Test"))]
-    methods = _methods(checks, parsed, statements.used(prepared) | statements.bound(prepared) | set(imported))
-    sections.append("class SolutionTests(unittest.TestCase):\n" + "\n\n".join(methods or [COMPILES]))
-    return "\n\n\n".join([*sections, 'if __name__ == "__main__":\n    unittest.main()\n'])
+    return sections + [f"{name}.__test__ = False" for name in theirs if name.startswith(("test", "Test"))]
 
 
-def _import(names: Sequence[str]) -> str:
-    return f"from solution import {', '.join(names)}"
+def _module(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _any_suite_calls(suites: exported_suites.Exported, name: str) -> bool:
+    return any(re.search(rf"(?<![\w.]){name}\(".encode(), suites.files[path]) for path in suites.tests)
+
+
+def _may_write(sources: Sequence[str]) -> bool:
+    return not imported(sources) <= PURE or any("open" in source for source in sources)
+
+
+def _import(module: str, names: Sequence[str]) -> str:
+    return f"from {module} import {', '.join(names)}"
 
 
 def _methods(checks: Sequence[str], parsed: Sequence[Sequence[statements.Statement]], outer: set[str]) -> list[str]:
