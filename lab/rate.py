@@ -8,13 +8,13 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from typing import Any
 
 from lab import report
 from lab.experiments import results, store
 from parts import terminal
 from parts.cli import options
 from parts.errors import InputError
+from parts.results import record
 
 SCORE = options.number(int, 1, 5)
 
@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_sandbox(parser)
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     folder = _run_folder(args.folder)
-    result = results.read(folder)
-    if not result.get("code") or not isinstance(result["code"], str):
+    result = record.read(folder)
+    if not result["code"] or not isinstance(result["code"], str):
         raise InputError(f"{folder}: this run has no program to rate")
-    score = args.score or _trial(result["code"], args)
+    score = args.score or _trial(result["code"], args.isolation, args.timeout, args.packages)
     if score is None:
         terminal.say("Not rated.")
         return {"run_dir": folder, "ux": None}, 0
@@ -46,17 +46,17 @@ def _run_folder(given: str) -> str:
     if store.is_experiment(folder):
         raise InputError(f"{folder} is a whole experiment; give one of the folders in {os.path.join(folder, 'runs')}")
     if not results.is_run_folder(folder):
-        raise InputError(f"{folder} holds no {results.RESULT}; give the folder of a finished run")
+        raise InputError(f"{folder} holds no {record.FILE}; give the folder of a finished run")
     return folder
 
 
-def _trial(code: str, args: argparse.Namespace) -> int | None:
+def _trial(code: str, isolation: str, timeout: float, packages: tuple[str, ...]) -> int | None:
     """Let the user try the program, then ask for its score."""
     if not sys.stdin.isatty():
         raise InputError("trying a program needs a terminal; to rate it without, give a score from 1 to 5")
     from sandbox import Sandbox
 
-    with Sandbox(args.isolation, args.timeout, args.packages) as box:
+    with Sandbox(isolation, timeout, packages) as box:
         terminal.say(f"Running the program with {box.isolation} isolation. Ctrl-C ends it.", "dim")
         ending = box.interact(code)
     terminal.say("\nThe program ended" + ("." if ending.passed else f": {ending.status}: {ending.error}"), "dim")

@@ -7,14 +7,13 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from lab.experiments import page, results, sheet, store, wording
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
 from lab.experiments.summary import Contender, Summary, summarize
 from lab.grade import grades
-from parts import terminal
+from parts import files, terminal
 from parts.cli import options
 from parts.errors import InputError
 from parts.results import folders
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser)
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     """The status is 1 if anything is missing or damaged."""
     kind, *others = kinds = [_kind(folder) for folder in args.folders]
     if set(others) - {kind}:
@@ -54,7 +53,7 @@ def _kind(folder: str) -> str:
     raise InputError(f"{folder} {why}; give a folder that a solve, `compare` or `grade` wrote")
 
 
-def _rebuild_runs(run_folders: Sequence[str], out: str | None) -> tuple[dict[str, Any], int]:
+def _rebuild_runs(run_folders: Sequence[str], out: str | None) -> tuple[dict[str, object], int]:
     if out:
         raise InputError("a run's report is rebuilt in its own folder; leave out --out")
     pages, damaged = [], []
@@ -98,8 +97,13 @@ def _copy(run: Run, source: Store, target: Store) -> None:
     if target.has(run) and _rated_at(source.home(run)) <= _rated_at(target.home(run)):
         return
     target.set_aside(run)
+
+    def copy(old: str, new: str) -> None:
+        with files.writing(f"a copy of {old} in {target.folder}"):
+            shutil.copyfile(old, new)
+
     with target.writing(run) as draft:
-        shutil.copytree(source.home(run), draft, symlinks=True, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        shutil.copytree(source.home(run), draft, symlinks=True, copy_function=copy, dirs_exist_ok=True)
 
 
 def _rated_at(folder: str) -> float:
@@ -126,15 +130,19 @@ def publish(source: Store, damaged: Sequence[str] = ()) -> Summary:
     return summary
 
 
-def show(summary: Summary, source: Store) -> dict[str, Any]:
+def show(summary: Summary, source: Store) -> dict[str, object]:
     """Print the tables and the answer, and return the --json object."""
     terminal.say(wording.scope(summary))
     for model in summary.experiment.models:
         _show_tasks(summary, model)
     if any(one.tasks for one in summary.contenders):
         terminal.say("\n" + terminal.table(wording.standings(summary), left=2))
+    for title, rows in (("Why runs failed", wording.failures(summary)), ("Sure answers", wording.sureness(summary))):
+        if rows:
+            terminal.say(f"\n{title}", "bold")
+            terminal.say(terminal.table(rows, left=2))
     if summary.contenders:
-        terminal.say("\nMeans for one run; LLOC and complexity are medians, with the middle half in brackets", "dim")
+        terminal.say(f"\n{wording.costs_key(summary)}", "dim")
         terminal.say(terminal.table(wording.costs(summary), left=2))
     finding, *caveats = wording.answer(summary)
     terminal.say(f"\n{finding}", "bold")
@@ -157,7 +165,7 @@ def _show_tasks(summary: Summary, model: str) -> None:
     terminal.say(terminal.table([["task", *(one.strategy for one in contenders)], *rows, *wording.totals(contenders)]))
 
 
-def _as_json(summary: Summary, source: Store) -> dict[str, Any]:
+def _as_json(summary: Summary, source: Store) -> dict[str, object]:
     contents = summary.contents
     return {
         "run_dir": source.folder, "planned": summary.experiment.size, "finished": len(contents.rows),
@@ -169,7 +177,7 @@ def _as_json(summary: Summary, source: Store) -> dict[str, Any]:
     }
 
 
-def _contender_as_json(one: Contender) -> dict[str, Any]:
+def _contender_as_json(one: Contender) -> dict[str, object]:
     cells = {task: {"runs": len(cell.rows), "passed": cell.passes, "verified": cell.verified, "checks": cell.checks,
                     "checks_passed": cell.checks_passed} for task, cell in one.cells.items()}
     return {**one._asdict(), "cells": cells, "gap": one.gap._asdict() if one.gap else None,

@@ -67,11 +67,21 @@ class Stored(unittest.TestCase):
         self.assertEqual(self.cli("rate", f"experiment/{best}", 1)["rank"], 2)
 
     def test_an_experiment_resumes(self):
-        shutil.rmtree(next(self.root.glob("experiment/runs/triple.*.direct.*")))
         before = self.stored()
-        found = self.cli(*COMPARE, reply=RIGHT.replace("2", "3"))
+        found = self.cli("compare", "--task", "tasks/plain.py", "--model", "model-written", "--strategy", "direct",
+                         "--strategy", "cot", "--out", "unfinished")
         self.assertEqual(([one["solved"] for one in found["contenders"]], len(self.requests)), ([1, 1], 1))
         self.assertLessEqual(before.items(), self.stored().items())
+
+    def test_an_experiment_whose_checks_are_now_stricter_is_not_added_to(self):
+        before = self.stored()
+        self.assertIn("another release's reading of the same file", self.cli(*COMPARE, status=2)["error"])
+        self.assertEqual((self.requests, self.stored()), ([], before))
+
+    def test_samples_are_never_added_to_repeats_at_temperature_0(self):
+        manifest = self.root / "experiment" / "experiment.json"
+        manifest.write_text(manifest.read_text().replace('"runs": 1', '"runs": 2'))
+        self.assertIn("all start at temperature 0", self.cli(*COMPARE, "--runs", 2, status=2)["error"])
 
     def test_shards_of_a_grade_merge(self):
         found = self.cli("report", "grade1", "grade2", "--out", "whole")

@@ -1,4 +1,4 @@
 """What `compare`, `report` and `rate` share.
 
-    plan -> runner -> store -> summary (with stats) -> tables -> the terminal, page and sheet
+    subjects and lineup -> plan -> runner -> store -> summary (with stats) -> wording -> the terminal, page and sheet
 """

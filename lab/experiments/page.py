@@ -17,14 +17,14 @@ SHEET = "results.csv"
 CANDIDATES = 3000  # rows of ranking in the whole page, which keeps a browser quick; the CSV has them all
 OPEN_TASKS = 50  # a longer matrix starts folded
 SPREADS = {"credibility": "Credibility of runs", "lloc": "Logical lines (LLOC)", "complexity": "Average complexity"}
-RANKING = ("#", "candidate", "verdict", "checks", "UX", "time (s)", "complexity", "LLOC", "difficulty",
+RANKING = ("#", "candidate", "verdict", "checks", "UX", "Halstead time (s)", "complexity", "LLOC", "difficulty",
            "bugs", "coverage")
 
 
 def write(summary: Summary, path: str) -> None:
     finding, *caveats = wording.answer(summary)
     troubles = wording.troubles(summary)
-    evidence = (_solved, _costs, _matrix, _rankings) if summary.contenders else ()
+    evidence = (_solved, _failures, _sureness, _costs, _matrix, _rankings) if summary.contenders else ()
     markup.write(
         path, f"Comparison of {plan.some(summary.experiment.models)}",
         markup.header("comparison", finding, note(wording.scope(summary).replace(" x ", " × "))),
@@ -60,9 +60,10 @@ def _solved(summary: Summary) -> Html | None:
     ranges = [charts.Range(_label(one), f"{solved:.0%}", solved, *one.interval, _series(summary, one))
               for one, solved in judged]
     points = [charts.Point(one.completion_tokens, solved, _series(summary, one), label=one.strategy,
-                           tip=f"{one.name}: {solved:.0%} for {one.completion_tokens:,.0f} tokens")
+                           tip=f"{one.name}: {solved:.0%} for {wording.tokens_out(one)} tokens")
               for one, solved in judged]
-    tokens = charts.axis_to(max(point.x for point in points), "output tokens a run")
+    estimated = ", partly estimated" * any(one.estimated for one, _ in judged)
+    tokens = charts.axis_to(max(point.x for point in points), f"output tokens a run{estimated}")
     return section(
         "Tasks solved",
         tag("div", charts.ranges("Solved, with 95% intervals", ranges),
@@ -75,11 +76,23 @@ def _solved(summary: Summary) -> Html | None:
     )
 
 
+def _failures(summary: Summary) -> Html | None:
+    rows = wording.failures(summary)
+    key = note("A run counts under its first failed check, or under how its reply ended if that was not whole.")
+    return section("Why runs failed", _table(rows), key) if rows else None
+
+
+def _sureness(summary: Summary) -> Html | None:
+    rows = wording.sureness(summary)
+    key = note("An answer is sure when independent attempts pass all the visible checks, and agree on every input.")
+    return section("Whether “sure” can be trusted", _table(rows), key) if rows else None
+
+
 def _costs(summary: Summary) -> Html:
     return section(
         "Cost and code",
         _table(wording.costs(summary)),
-        note("Means for one run. LLOC and complexity are medians, with the middle half of the runs in brackets."),
+        note(wording.costs_key(summary)),
         tag("div", (_distribution(summary, name) for name in SPREADS), class_="columns thirds"),
         note("The dot is the median, the band holds the middle half of the runs, and the line reaches the extremes."),
     )
@@ -114,7 +127,7 @@ def _cell(cell: Cell | None) -> object:
     if cell is None:
         return wording.NONE
     tip = f"{cell.passes} of {count(len(cell.rows), 'run')} passed" if cell.verified else None
-    best = min(cell.rows, key=Row.standing)
+    best = results.ranked(cell.rows)[0]
     tone = {True: "good" if cell.share == 1 else "warn", None: "plain", False: "bad"}[best.passed]
     return tag("a", wording.checks(cell), href=_link(best), class_=f"badge {tone}", title=tip)
 
@@ -147,8 +160,13 @@ def _candidates(rows: list[Row]) -> Iterator[Sequence[object]]:
     for rank, row in enumerate(rows, 1):
         yield (rank, _candidate(row), _verdict(row),
                wording.out_of(row.checks_passed, row.checks) if row.checks else wording.NONE, figure(row.ux),
-               figure(row.halstead_time), figure(row.complexity), figure(row.lloc), figure(row.difficulty),
-               figure(row.bugs, 3), wording.NONE if row.coverage is None else f"{row.coverage:.0f}%")
+               _halstead(row, row.halstead_time), figure(row.complexity), figure(row.lloc),
+               _halstead(row, row.difficulty), _halstead(row, row.bugs, 3),
+               wording.NONE if row.coverage is None else f"{row.coverage:.0f}%")
+
+
+def _halstead(row: Row, value: float | None, digits: int = 1) -> Html:
+    return join(figure(value, digits), tag("small", " radon") if row.halstead == "radon" else None)
 
 
 def _candidate(row: Row) -> Html:
@@ -156,11 +174,16 @@ def _candidate(row: Row) -> Html:
 
 
 def _verdict(row: Row) -> Html:
-    return badge(*run_page.VERDICTS[row.passed])
+    word, tone = run_page.VERDICTS[row.passed]
+    return badge(f"{word}: {row.failure}" if row.failure else word, tone)
 
 
 def _setup(summary: Summary) -> Html:
-    values = ((option, getattr(summary.experiment, field)) for field, option in plan.OPTIONS.items())
-    given = [(tag("code", option), plan.spelled(value)) for option, value in values if value not in (None, [])]
-    outside = note("The examples came from a file, through --examples.") if summary.experiment.examples else None
-    return section("Settings", markup.bullets(join(option, " ", value) for option, value in given), outside)
+    experiment = summary.experiment
+    values = ((option, getattr(experiment, field)) for field, option in plan.OPTIONS.items())
+    given = (join(tag("code", option), " ", None if value is True else plan.spelled(value))
+             for option, value in values if value not in (None, []) and value is not False)
+    sampled = experiment.temperature is None and not experiment.greedy
+    return section("Settings", markup.bullets(given),
+                   note("The runs are samples: no call was at temperature 0.") if sampled else None,
+                   note("The examples came from a file, through --examples.") if experiment.examples else None)

@@ -9,23 +9,28 @@ from __future__ import annotations
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from parts import files, limits
 from parts.errors import InputError
 from parts.results.folders import safe_name
+from parts.results.record import FORMAT
 
-FORMAT = 1
 SEEDS = 2**30  # half of what servers take, which leaves room for a run to count on from its seed
 STRIDE = 663_608_943  # odd, so that the runs of one task never share a seed
 OPTIONS = {"models": "--model", "strategies": "--strategy", "runs": "--runs", "seed": "--seed", "budget": "--budget",
            "temperature": "--temperature", "max_tokens": "--max-tokens", "timeout": "--timeout",
-           "packages": "--packages"}
+           "packages": "--packages", "think": "--think", "linters": "--linters"}
 
 
 def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(value, default=_file_digest).encode()).hexdigest()[:16]
+
+
+def _file_digest(value: bytes | Mapping[str, bytes]) -> object:
+    """What JSON cannot hold: the files of a test suite."""
+    return hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else dict(value)
 
 
 class Run(NamedTuple):
@@ -65,6 +70,16 @@ class Experiment(NamedTuple):
     packages: list[str]
     examples: str | None  # a digest of those that --examples gave
     shards: int = 1  # only for naming what is missing: an experiment is the same however it is split
+    # A stored experiment may lack the rest, and then ran with these values.
+    greedy: bool = True  # First drafts are at temperature 0. Repeated runs are not, or they would be one answer.
+    think: str = "auto"
+    linters: bool = False
+    shown_decide: Sequence[str] = ()  # the tasks whose tests the user chose to show, with --tests or --show-tests
+
+    @property
+    def repeats_itself(self) -> bool:
+        """Whether the runs of a task start from the same answer, so that they are no samples."""
+        return self.runs > 1 and (self.greedy if self.temperature is None else self.temperature == 0)
 
     @property
     def size(self) -> int:
@@ -81,6 +96,8 @@ class Experiment(NamedTuple):
             ours, theirs = getattr(self, field), getattr(other, field)
             if ours != theirs:
                 yield f"{option} is {spelled(ours)}, not {spelled(theirs)}"
+        if self.runs == other.runs and self.temperature is other.temperature is None and self.greedy != other.greedy:
+            yield "its repeated runs " + ("all start at temperature 0" if self.greedy else "are samples")
         added = [name for name in self.tasks if name not in other.tasks]
         dropped = [name for name in other.tasks if name not in self.tasks]
         changed = [name for name, content in self.tasks.items() if other.tasks.get(name, content) != content]
@@ -92,14 +109,16 @@ class Experiment(NamedTuple):
             yield "its tasks are in another order"
         if self.examples != other.examples and not added and not dropped:
             yield "it has other --examples" if self.examples else "it has no --examples"
+        elif set(changed) & (set(self.shown_decide) ^ set(other.shown_decide)):
+            yield "its agents see the tests" if self.shown_decide else "its agents do not see the tests"
         elif changed:
-            yield f"it has another version of {some(changed)}"
+            yield f"it has another version of {some(changed)}, or another release's reading of the same file"
 
 
 def spelled(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(value) or "not given"
-    return "not given" if value is None else str(value)
+    return "not given" if value is None or value is False else "given" if value is True else str(value)
 
 
 def some(names: list[str], most: int = 3, between: str = ", ") -> str:
@@ -117,15 +136,18 @@ def write(experiment: Experiment, path: str) -> None:
 
 def read(path: str) -> Experiment:
     stored = files.parse_json(files.read_text(path, limits.RESULT_FILE), path)
-    if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
-        raise InputError(f"{path}: not format {FORMAT} of an experiment; use the version of threehats that wrote it")
-    if set(stored) != set(Experiment._fields) or not _sound(Experiment(**stored)):
-        raise InputError(f"{path}: the file is damaged; copy it from a folder made by the same `compare` command")
-    return Experiment(**stored)
+    try:
+        if stored.pop("format") > FORMAT:
+            raise InputError(f"{path}: written by a newer threehats; upgrade to open it")
+        if _sound(experiment := Experiment(**stored)):
+            return experiment
+    except (AttributeError, KeyError, TypeError):
+        pass
+    raise InputError(f"{path}: the file is damaged; copy it from a folder made by the same `compare` command")
 
 
 def _sound(stored: Any) -> bool:
-    lists = (stored.models, stored.strategies, stored.packages)
+    lists = (stored.models, stored.strategies, stored.packages, stored.shown_decide or [])
     return (isinstance(stored.tasks, dict)
             and all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists)
             and all(type(number) is int for number in (stored.runs, stored.seed, stored.shards))

@@ -9,18 +9,20 @@ from __future__ import annotations
 import json
 import math
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lab.experiments.plan import Run
 from parts import files, limits
+from parts.analysis.entry import shown_halstead
 from parts.errors import InputError
-from parts.results import run_page
+from parts.results import record, run_page
+from parts.results.record import Result
 
-RESULT, RATING, PAGE = "result.json", "rating.json", "report.html"
-FORMAT = 1
+RATING, PAGE = "rating.json", "report.html"
 UNRATED = 2.5  # so that a score of 3 or more lifts a candidate, and 1 or 2 lowers it
 
 
@@ -36,7 +38,7 @@ class Row(NamedTuple):
     passed: bool | None
     verified: bool
     checks_passed: int  # shown and hidden together
-    checks: int
+    checks: int  # without the skipped ones
     calls: int
     prompt_tokens: int
     completion_tokens: int
@@ -49,43 +51,84 @@ class Row(NamedTuple):
     difficulty: float | None = None
     bugs: float | None = None
     ux: int | None = None
+    halstead: str = ""  # whose count the three figures are: "textbook", or "radon" in a run that has no other
+    skipped: int = 0
+    failure: str = ""  # why it failed, if it did
+    cuts: int = 0  # replies that ended before they were whole
+    estimated: bool = False  # Some of its token counts are not the server's.
+    sure: bool = False
+    labels: tuple[tuple[str, bool], ...] = ()  # such as "base" and "plus", each with whether it is passed
 
     @property
     def verdict(self) -> str:
         return run_page.VERDICTS[self.passed][0]
 
-    def standing(self) -> tuple[float, ...]:
-        """Sorts the best candidate first: by verdict, then UX score, then Halstead time, then complexity."""
-        return ((True, None, False).index(self.passed), -self.checks_passed, -(self.ux or UNRATED),
-                math.inf if self.halstead_time is None else self.halstead_time, self.complexity or 0)
+
+def ranked(rows: list[Row]) -> list[Row]:
+    """The best candidate first: by verdict, then UX score, then Halstead time, then complexity."""
+    comparable = len({row.halstead for row in rows} - {""}) <= 1  # The two counts are on different scales.
+
+    def standing(row: Row) -> tuple[float, ...]:
+        time = math.inf if row.halstead_time is None else row.halstead_time if comparable else 0
+        verdict = (True, None, False).index(row.passed)
+        return verdict, -row.checks_passed, -(row.ux or UNRATED), time, row.complexity or 0
+
+    return sorted(rows, key=standing)
 
 
 def is_run_folder(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, RESULT))
-
-
-def read(folder: str) -> dict[str, Any]:
-    path = os.path.join(folder, RESULT)
-    result = files.parse_json(files.read_text(path, limits.RESULT_FILE), path)
-    if not isinstance(result, dict) or result.get("format") != FORMAT:
-        raise InputError(f"{path}: not format {FORMAT} of a run's result")
-    return result
+    return os.path.isfile(os.path.join(folder, record.FILE))
 
 
 def read_row(run: Run, folder: str) -> Row:
-    result = read(folder)
-    with _fields_of(os.path.join(folder, RESULT)):
+    result = record.read(folder)
+    with _fields_of(os.path.join(folder, record.FILE)):
         if result["task"] != run.task or not isinstance(result["passed"], (bool, type(None))):
             raise ValueError
-        checks = (int(_amount(result["hidden"][key] + result["shown"][key])) for key in ("passed", "total"))
-        cost = (int(_amount(result["usage"][key])) for key in ("calls", "prompt_tokens", "completion_tokens"))
-        figures: list[Any] = [*checks, *cost, _amount(result["usage"]["seconds"]),
-                              _amount(result["credibility"]["score"])]
-        figures.append(_amount(result["coverage"]["percent"]) if result["coverage"] else None)
-        if measured := result["metrics"]:
-            halstead = (measured["halstead"][key] for key in ("time", "difficulty", "bugs"))
-            figures += map(_amount, (measured["lloc"], measured["complexity"]["average"], *halstead))
-        return Row(run, result["passed"], result["verified"] is True, *figures)
+        shown, hidden, usage = result["shown"], result["hidden"], result["usage"]
+        skipped = _whole(shown["skipped"] + hidden["skipped"])
+        row = Row(
+            run, result["passed"], verified=result["verified"] is True,
+            checks_passed=_whole(shown["passed"] + hidden["passed"]),
+            checks=_whole(shown["total"] + hidden["total"] - skipped), skipped=skipped,
+            calls=_whole(usage["calls"]), seconds=_amount(usage["seconds"]), cuts=_whole(usage["cut"]),
+            prompt_tokens=_whole(usage["prompt_tokens"]), completion_tokens=_whole(usage["completion_tokens"]),
+            estimated=usage["estimated"] is True, credibility=_amount(result["credibility"]["score"]),
+            coverage=_amount(result["coverage"]["percent"]) if result["coverage"] else None,
+            failure=_failure(result), sure=result["sure"] is True, labels=tuple(_labels(result)))
+        if not (measured := result["metrics"]):
+            return row
+        counted, is_textbook = shown_halstead(measured)
+        return row._replace(
+            lloc=_amount(measured["lloc"]), complexity=_amount(measured["complexity"]["average"]),
+            halstead_time=_amount(counted["time"]), difficulty=_amount(counted["difficulty"]),
+            bugs=_amount(counted["bugs"]), halstead="textbook" if is_textbook else "radon")
+
+
+def _failure(result: Result) -> str:
+    """Why a run failed. A reply that ended early is named first, as it is the cause of whatever its code then did."""
+    if result["passed"] is not False:
+        return ""
+    endings = [attempt["ending"] for attempt in result["attempts"]]
+    if not result["code"]:
+        return sys.intern(next(filter(None, endings), "no code"))
+    if endings and endings[result["chosen"]]:
+        return sys.intern(endings[result["chosen"]])
+    outcomes = record.outcomes(result["shown"], result["hidden"])
+    failed = (outcome.status for outcome in outcomes if outcome.failed)
+    return sys.intern(next(failed, "no test ran" if result["verified"] else "the agents' checks"))
+
+
+def _labels(result: Result) -> Iterator[tuple[str, bool]]:
+    """A label is passed only with those before it, as EvalPlus's "plus" needs its "base"."""
+    labels = result["labels"]
+    outcomes = record.outcomes(result["hidden"]) if labels else []
+    good = {outcome.number for outcome in outcomes if outcome.passed}
+    good -= {outcome.number for outcome in outcomes if outcome.failed}
+    passed = True
+    for label in filter(None, dict.fromkeys(labels)):
+        passed = passed and all(number in good for number, own in enumerate(labels) if own == label)
+        yield sys.intern(label), passed
 
 
 def read_rating(folder: str) -> Rating | None:
@@ -103,17 +146,20 @@ def write_rating(folder: str, ux: int) -> None:
     files.replace_text(os.path.join(folder, RATING), json.dumps(Rating(ux, time.time())._asdict()) + "\n")
 
 
-def rebuild_page(folder: str, ux: int | None) -> dict[str, Any]:
-    """Write the run's page again, and return its result with the rating."""
-    result = {**read(folder), "ux": ux}
+def rebuild_page(folder: str, ux: int | None) -> None:
+    """Write the run's page again, with the rating."""
+    rated = {**record.read(folder), "ux": ux}
     write = run_page.write
-    if result.get("kind") == "stories":
+    if rated.get("kind") == "stories":
         from lab import stories
 
         write = stories.write_page
-    with _fields_of(os.path.join(folder, RESULT)):
-        write(result, folder)
-    return result
+    with _fields_of(os.path.join(folder, record.FILE)):
+        write(rated, folder)
+
+
+def _whole(value: float) -> int:
+    return int(_amount(value))
 
 
 def _amount(value: float) -> float:

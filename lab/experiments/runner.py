@@ -5,24 +5,23 @@ How one run is done is not known here: that is the `perform` function which the 
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from lab.experiments import results
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
 from lab.pool import Pool
-from parts import files, terminal
+from parts import terminal
 from parts.cli import options
 from parts.errors import EndpointError, SandboxError
+from parts.results import record
 from sandbox import Sandbox, Verdict
 
-Perform = Callable[[Run, str], dict[str, Any]]  # does a run in an empty folder, and returns its result
+Perform = Callable[[Run, str], Mapping[str, object]]  # does a run in an empty folder, and returns its result
 
 PATIENCE = 0.1  # seconds before asking again for a run that another process has in hand
 LONGEST_QUEUE = 2.0  # seconds that a check waits for a core, so that a few endless loops hold up nothing
@@ -107,8 +106,7 @@ class Runner:
                 return
             self.store.set_aside(run)
         with self.store.writing(run) as draft:
-            result = {**self.perform(run, draft), "run_dir": self.store.home(run)}
-            files.replace_text(os.path.join(draft, results.RESULT), json.dumps(result) + "\n")
+            record.write(draft, {**self.perform(run, draft), "run_dir": self.store.home(run)})
 
     def _record(self, run: Run, fault: Exception) -> str:
         if self.ending:  # We closed the sandbox under it.

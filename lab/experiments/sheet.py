@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lab.experiments.plan import Run
-from lab.experiments.results import Row
 from lab.experiments.summary import Summary
 from parts.results import sheets
 
-FIGURES = Row._fields[Row._fields.index("checks_passed"):]
-COLUMNS = ("task", "model", "strategy", "run", "seed", "status", "rank", *FIGURES, "folder", "error")
+FIGURES = ("checks_passed", "checks", "calls", "prompt_tokens", "completion_tokens", "seconds", "credibility",
+           "coverage", "lloc", "complexity", "halstead_time", "difficulty", "bugs", "ux")
+COLUMNS = ("task", "model", "strategy", "run", "seed", "status", "rank", *FIGURES, "folder", "error", "failure",
+           "skipped", "replies_cut", "tokens_estimated", "sure", "labels_passed", "halstead_count")
 
 
 def write(summary: Summary, path: str) -> None:
@@ -24,7 +25,10 @@ def _lines(summary: Summary) -> Iterator[dict[str, object]]:
     for rows in summary.ranked.values():
         for rank, row in enumerate(rows, 1):
             figures = {name: round(value, 4) for name in FIGURES if (value := getattr(row, name)) is not None}
-            yield line(row.run, status=row.verdict, rank=rank, folder=f"runs/{row.run.folder}", **figures)
+            yield line(row.run, status=row.verdict, rank=rank, folder=f"runs/{row.run.folder}", **figures,
+                       failure=row.failure, skipped=row.skipped, replies_cut=row.cuts, tokens_estimated=row.estimated,
+                       sure=row.sure, labels_passed=" ".join(label for label, passed in row.labels if passed),
+                       halstead_count=row.halstead)
     for run, message in summary.contents.errors.items():
         yield line(run, status="error", error=message)
     for run in summary.contents.missing:

@@ -50,6 +50,7 @@ class Store:
         if experiment:
             self._create(experiment)
         self.experiment = plan.read(self.path(MANIFEST))
+        self._shown_decide = set(self.experiment.shown_decide)
         if experiment and (differences := "; ".join(self.experiment.differences(experiment))):
             raise InputError(f"{folder} holds a different experiment: {differences}; give --out another folder")
 
@@ -64,7 +65,7 @@ class Store:
         for run in self.experiment.planned():
             try:
                 if os.path.exists(home := self.home(run)):
-                    found.rows.append(_rated(results.read_row(run, home), home, found.damaged))
+                    found.rows.append(_rated(self._row(run), home, found.damaged))
                     continue
                 if os.path.exists(path := self._error_file(run)):
                     found.errors[run] = files.read_text(path, limits.RESULT_FILE).strip()
@@ -77,7 +78,7 @@ class Store:
     def has(self, run: Run) -> bool:
         """Whether `run` has a result that can be read."""
         try:
-            results.read_row(run, self.home(run))
+            self._row(run)
         except InputError:
             return False
         return True
@@ -100,11 +101,13 @@ class Store:
     @contextmanager
     def writing(self, run: Run) -> Iterator[str]:
         """An empty folder, which becomes the run's if the block ends well."""
-        draft = self._spare("work", run)
-        os.mkdir(draft)
+        with files.writing(self.folder):
+            draft = self._spare("work", run)
+            os.mkdir(draft)
         try:
             yield draft
-            self._keep(run, draft)
+            with files.writing(self.home(run)):
+                self._keep(run, draft)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
@@ -116,6 +119,10 @@ class Store:
         """Make room for another result of `run`, and delete nothing."""
         if os.path.exists(self.home(run)):
             os.rename(self.home(run), self._spare("aside", run))
+
+    def _row(self, run: Run) -> results.Row:
+        row = results.read_row(run, self.home(run))
+        return row._replace(verified=True) if run.task in self._shown_decide else row
 
     def _keep(self, run: Run, draft: str) -> None:
         os.makedirs(self.path("runs"), exist_ok=True)
@@ -140,7 +147,8 @@ class Store:
         if is_experiment(self.folder):
             return
         if others:
-            raise InputError(f"{self.folder} holds files but no experiment; give --out a new or empty folder")
+            raise InputError(f"{self.folder} holds files but no experiment ({plan.some(sorted(others))}); "
+                             "give --out a new or empty folder")
         with self.alone():
             if not is_experiment(self.folder):
                 plan.write(experiment, self.path(MANIFEST))

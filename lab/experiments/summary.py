@@ -6,12 +6,12 @@ mean of the tasks' means, so a task that lost runs to errors weighs as much as a
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from statistics import fmean
 from typing import NamedTuple
 
-from lab.experiments import stats
+from lab.experiments import results, stats
 from lab.experiments.plan import Experiment
 from lab.experiments.results import Row
 from lab.experiments.store import Contents
@@ -69,6 +69,13 @@ class Contender(NamedTuple):
     seconds: float
     credibility: float
     spreads: dict[str, stats.Spread | None]  # of credibility, lloc and complexity
+    labels: dict[str, float]  # the share solved by each label of the checks, over the tasks that have it
+    failures: dict[str, int]  # failed runs by their reason, the commonest first
+    cuts: int  # replies that ended before they were whole; this and the next three are totals
+    skipped: int
+    sure: int
+    sure_wrong: int
+    estimated: bool  # Some of its token counts are not the server's.
     gap: Gap | None = None
 
     @property
@@ -93,10 +100,9 @@ def summarize(experiment: Experiment, contents: Contents) -> Summary:
     for row in contents.rows:
         grouped[row.run.model, row.run.strategy][row.run.task].rows.append(row)
         ranked[row.run.task].append(row)
-    for rows in ranked.values():
-        rows.sort(key=Row.standing)
+    ranked = {task: results.ranked(rows) for task, rows in ranked.items()}
     fewest = min((len(cell.rows) for cells in grouped.values() for cell in cells.values()), default=1)
-    ks = sorted({k for k in (*DEFAULT_KS, fewest) if k <= fewest})
+    ks = [1] if experiment.repeats_itself else sorted({k for k in (*DEFAULT_KS, fewest) if k <= fewest})
     contenders = [_contender(*names, dict(cells), ks) for names, cells in grouped.items()]
     contenders.sort(key=_merit)
     return Summary(experiment, contents, _with_gaps(contenders), ranked)
@@ -127,7 +133,22 @@ def _contender(model: str, strategy: str, cells: dict[str, Cell], ks: Iterable[i
         credibility=mean(lambda row: row.credibility),
         spreads={name: stats.spread([value for row in rows if (value := getattr(row, name)) is not None])
                  for name in ("credibility", "lloc", "complexity")},
+        labels=_by_label(judged),
+        failures=dict(Counter(row.failure for row in rows if row.failure).most_common()),
+        cuts=sum(row.cuts for row in rows),
+        skipped=sum(row.skipped for row in rows),
+        sure=sum(row.sure for row in rows),
+        sure_wrong=sum(row.sure and row.passed is False for row in rows),
+        estimated=any(row.estimated for row in rows),
     )
+
+
+def _by_label(cells: Iterable[Cell]) -> dict[str, float]:
+    shares = defaultdict(list)
+    for cell in cells:
+        for label, _ in cell.rows[0].labels:
+            shares[label].append(fmean([(label, True) in row.labels for row in cell.rows]))
+    return {label: fmean(found) for label, found in shares.items()}
 
 
 def _with_gaps(contenders: list[Contender]) -> list[Contender]:

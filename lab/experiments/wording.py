@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lab.experiments import stats
 from lab.experiments.plan import some
@@ -40,7 +40,7 @@ def answer(summary: Summary) -> list[str]:
     thrifty = min(level, key=lambda one: one.completion_tokens, default=leader)
     if thrifty.solved and thrifty.completion_tokens < 0.8 * leader.completion_tokens:
         lines.append(f"At less cost, {thrifty.name} solves {thrifty.solved:.0%} and writes "
-                     f"{thrifty.completion_tokens:,.0f} tokens a run, against {leader.completion_tokens:,.0f}.")
+                     f"{tokens_out(thrifty)} tokens a run, against {tokens_out(leader)}.")
     return lines
 
 
@@ -74,7 +74,24 @@ def troubles(summary: Summary) -> list[str]:
     unverified = [task for task, rows in summary.ranked.items() if not all(row.verified for row in rows)]
     if unverified and any(one.tasks for one in summary.contenders):
         lines.append(f"Left out of the share solved, for having no hidden checks: {some(unverified)}.")
-    return lines
+    return lines + list(_cautions(summary))
+
+
+def _cautions(summary: Summary) -> Iterator[str]:
+    """Where a figure does not mean all that it seems to."""
+    rows = summary.contents.rows
+    if summary.experiment.repeats_itself:
+        yield "The runs of a task all start at temperature 0, so they are not samples, and pass@k is left out."
+    if summary.experiment.shown_decide:
+        yield "The agents saw tests that decide a pass, and those say less about other inputs than hidden ones."
+    if limited := sum(row.failure in ("cut off", "still thinking") for row in rows):
+        fix = "raise or leave out --max-tokens" if summary.experiment.max_tokens else "--max-tokens gives more"
+        yield f"{count(limited, 'run')} failed for lack of room to answer, which may not be the model's fault; {fix}."
+    if skipped := sum(row.skipped for row in rows):
+        yield f"Skipped, and counted as neither passed nor failed: {count(skipped, 'test')}, over all runs."
+    if older := sum(row.halstead == "radon" for row in rows):
+        yield ("Stored with only radon's Halstead count, which takes in arithmetic and logic alone: "
+               f"{count(older, 'run')}. A task with runs of both counts is ranked without Halstead time.")
 
 
 def _first(lines: list[str], noun: str) -> list[str]:
@@ -135,9 +152,11 @@ def totals(contenders: Sequence[Contender]) -> Table:
 def standings(summary: Summary) -> Table:
     """How much each contender solves."""
     ks = [k for k in summary.contenders[0].pass_at if k > 1]
-    head = ["model", "strategy", "solved", "95% interval", *(f"pass@{k}" for k in ks), "against the first"]
+    labels = dict.fromkeys(label for one in summary.contenders for label in one.labels)
+    head = ["model", "strategy", "solved", "95% interval", *labels, *(f"pass@{k}" for k in ks), "against the first"]
     rows = [head] + [
         [one.model, one.strategy, f"{one.solved:.0%}", percents(one.interval),
+         *(f"{one.labels[label]:.0%}" if label in one.labels else NONE for label in labels),
          *(f"{one.pass_at[k]:.0%}" for k in ks), _against(one)]
         for one in summary.contenders if one.solved is not None
     ]
@@ -151,11 +170,45 @@ def _against(one: Contender) -> str:
     return f"{word}, p {'< 0.001' if one.gap.p < 0.001 else f'= {one.gap.p:.3f}'}"
 
 
+def failures(summary: Summary) -> Table:
+    """Why each contender's runs failed, and how many replies were cut. It is empty if there is nothing to tell."""
+    contenders = summary.contenders
+    reasons = sum((Counter(one.failures) for one in contenders), Counter[str]()).most_common()
+    any_cut = any(one.cuts for one in contenders)
+    rows = [["model", "strategy", "failed", *(reason for reason, _ in reasons), "replies cut"]] + [
+        [one.model, one.strategy, out_of(sum(one.failures.values()), one.runs),
+         *(figure(one.failures.get(reason)) for reason, _ in reasons), figure(one.cuts)]
+        for one in contenders
+    ]
+    return rows if any_cut else [row[:-1] for row in rows] if reasons else []
+
+
+def sureness(summary: Summary) -> Table:
+    """How far `sure` could be trusted. It is empty if no answer was sure."""
+    rows = [[one.model, one.strategy, out_of(one.sure, one.runs), figure(one.sure_wrong if one.tasks else None),
+             figure(sum(one.failures.values()) - one.sure_wrong if one.tasks else None)]
+            for one in summary.contenders if one.sure]
+    return [["model", "strategy", "sure", "sure and wrong", "unsure and wrong"], *rows] if rows else []
+
+
+def tokens_out(one: Contender) -> str:
+    return _tokens(one.completion_tokens, one)
+
+
+def _tokens(amount: float, one: Contender) -> str:
+    return ("~" if one.estimated else "") + figure(amount, 0)
+
+
+def costs_key(summary: Summary) -> str:
+    estimated = " ~ marks an estimate: the server gave no count." * any(one.estimated for one in summary.contenders)
+    return f"Means for one run. LLOC and complexity are medians, with the middle half in brackets.{estimated}"
+
+
 def costs(summary: Summary) -> Table:
     """What a run costs each contender, and what its code is like."""
     head = ["model", "strategy", "calls", "tokens in", "tokens out", "seconds", "credibility", "LLOC", "complexity"]
     return [head] + [
-        [one.model, one.strategy, figure(one.calls), figure(one.prompt_tokens, 0), figure(one.completion_tokens, 0),
+        [one.model, one.strategy, figure(one.calls), _tokens(one.prompt_tokens, one), tokens_out(one),
          f"{one.seconds:,.1f}", figure(one.credibility, 0), middle(one.spreads["lloc"], 0),
          middle(one.spreads["complexity"])]
         for one in summary.contenders

@@ -1,6 +1,6 @@
 """`stories STORIES`: builds a program from a backlog, then recovers stories from the code and compares the two.
 
-`compare --stories` uses VARIANTS, `load_task`, `solve` and `write_page`. The work is done in this folder.
+`compare --stories` uses `solve`, and `report` uses `write_page`. The work is done in this folder.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from typing import Any
 import agents
 import main
 import sandbox
-import tasks
 from lab import cluster
 from lab import metrics as measure
 from lab.cluster import grouping, reading
@@ -26,7 +25,6 @@ from parts.errors import InputError
 from parts.models.chat import Model
 from parts.results import folders, runs
 
-VARIANTS = (*agents.STRATEGIES, *(CLUSTERED + name for name in agents.STRATEGIES))
 READING_CALLS = 50  # for --from, unless --budget says otherwise
 LISTED = 10  # stories of each kind in the terminal
 
@@ -73,22 +71,12 @@ def run(args: argparse.Namespace) -> tuple[Result, int]:
     return result, int(result["passed"] is False)
 
 
-def load_task(path: str, column: str | None = None) -> tasks.Task:
-    """A backlog as a task, whose description is its stories, one a line."""
-    backlog = reading.read(path, column)
-    for note in backlog.notes:
-        terminal.note(f"{path}: {note}")
-    return tasks.Task(tasks.Brief(backlog.name, "\n".join(backlog.texts)))
-
-
-def solve(task: tasks.Task, model: Model, box: sandbox.Sandbox, settings: agents.Settings, folder: str) -> Result:
-    """Like `main.solve`, for a task from `load_task` and a strategy from VARIANTS. Nothing is recovered."""
-    texts = task.brief.description.split("\n")
-    backlog = reading.Backlog(task.brief.name, [reading.Story(text, line) for line, text in enumerate(texts, 1)], [])
-    clusters = grouping.group(texts).clusters if settings.strategy.startswith(CLUSTERED) else None
+def solve(backlog: reading.Backlog, clustered: bool, model: Model, box: sandbox.Sandbox, settings: agents.Settings,
+          folder: str) -> Result:
+    """Like `main.solve`, for a backlog. Nothing is recovered."""
+    clusters = grouping.group(backlog.texts).clusters if clustered else None
     model = _recorded(model, folder)
-    plain = settings._replace(strategy=settings.strategy.removeprefix(CLUSTERED))
-    result = _blank(backlog, model, folder) | building.build(texts, clusters, model, box, plain, folder)
+    result = _blank(backlog, model, folder) | building.build(backlog.texts, clusters, model, box, settings, folder)
     _save(result)
     return result
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,20 @@ from tests.support import cli
 
 TASK = 'def f(x):\n    """Multiply x by {0}.\n\n    >>> f(0)\n    0\n    """\nassert f(1) == {0}\n'
 RIGHT, WRONG = (f"```python\ndef f(x):\n    return x * {factor}\n```" for factor in (2, 7))
+SUITE = """import unittest
+from {0} import f
+
+class Test(unittest.TestCase):
+    def test_zero(self):
+        self.assertEqual(f(0), 0)
+
+    def test_more(self):
+        self.assertEqual(f(31337), 31337 * {1})
+
+    @unittest.skip("later")
+    def test_later(self):
+        self.fail()
+"""
 
 
 def by_seed(body):
@@ -39,8 +54,8 @@ class Compare(unittest.TestCase):
     def compare(self, server, *args):
         return cli(*self.args, *args, cwd=self.root, env={"OLLAMA_HOST": server.url})
 
-    def start(self, server, *args):
-        process = subprocess.Popen(support.command(*self.args, *args), cwd=self.root, text=True, stderr=subprocess.PIPE,
+    def start(self, server, *args, stderr=subprocess.PIPE):
+        process = subprocess.Popen(support.command(*self.args, *args), cwd=self.root, text=True, stderr=stderr,
                                    env=support.environment(OLLAMA_HOST=server.url), stdout=subprocess.DEVNULL,
                                    preexec_fn=support.heed_ctrl_c)
         self.addCleanup(process.communicate)
@@ -84,6 +99,62 @@ class Compare(unittest.TestCase):
             self.compare(server, "--runs", 3, "--out", "unbroken")
         self.assertEqual(untimed(self.root / resumed["run_dir"]), untimed(self.root / "unbroken"))
         self.assertEqual(list(self.root.glob("runs/*/work/*")), [])
+
+    def test_a_closed_terminal_or_a_request_to_end_is_like_ctrl_c(self):
+        stuck, release = threading.Semaphore(0), threading.Event()
+        self.addCleanup(release.set)
+
+        def script(body):
+            if len(server.requests) % 2 == 0:
+                stuck.release()
+                release.wait()
+            return RIGHT
+
+        with Server(script) as server:
+            for finished, ending in enumerate((signal.SIGTERM, signal.SIGHUP), 1):
+                window, line = os.openpty()
+                process = self.start(server, "--runs", 2, "--out", "out", stderr=line)
+                os.close(line)
+                self.assertTrue(stuck.acquire(timeout=120))
+                os.close(window)
+                process.send_signal(ending)
+                self.assertEqual(process.wait(), 130)
+                self.assertEqual(len(list(self.root.glob("out/runs/*/result.json"))), finished)
+
+    def test_repeated_runs_are_samples_unless_the_user_says_otherwise(self):
+        for args, sampled in (((), False), (("--runs", 3), True), (("--runs", 3, "--temperature", 0), False)):
+            with Server([RIGHT]) as server:
+                done = self.compare(server, *args)
+            self.assertEqual({body["options"]["temperature"] > 0 for body in server.requests}, {sampled}, args)
+            self.assertEqual("pass@3" in done.stdout, sampled)
+
+    def exercises(self, imports=""):
+        """A folder of two exercises, of which RIGHT solves one."""
+        for name, factor in (("double", 2), ("triple", 3)):
+            (folder := self.root / "set" / name).mkdir(parents=True)
+            (folder / "instructions.md").write_text(f"Multiply x by {factor}.")
+            (folder / f"{name}.py").write_text("def f(x):\n    pass\n")
+            (folder / f"{name}_test.py").write_text(imports + SUITE.format(name, factor))
+        self.args[1:5] = ["--task", "set"]
+
+    def test_a_folder_of_exercises_with_their_tests_hidden_or_shown(self):
+        self.exercises()
+        self.args[-1] = "examples"
+        for out, args in (("hidden", ()), ("shown", ("--show-tests",))):
+            with Server([RIGHT]) as server:
+                found = json.loads(self.compare(server, "--out", out, "--json", *args).stdout)
+            self.assertEqual(found["contenders"][0]["solved"], 0.5)
+            cells = [(line["checks_passed"], line["checks"], line["skipped"], line["failure"])
+                     for line in sheet(self.root / out)]
+            self.assertEqual(cells, [("2", "2", "1", ""), ("1", "2", "1", "wrong value")])
+            self.assertEqual("31337" in str(server.requests), out == "shown")
+
+    def test_a_package_that_a_test_lacks_is_no_failed_run(self):
+        self.exercises("import no_such_package\n")
+        with Server([RIGHT]) as server:
+            done = self.compare(server, "--out", "out")
+        self.assertEqual((done.returncode, list(self.root.glob("out/runs/*"))), (2, []))
+        self.assertIn("no_such_package", done.stderr)
 
     def test_shards_give_the_same_tables(self):
         with Server(by_seed) as server:
@@ -149,6 +220,7 @@ class Compare(unittest.TestCase):
             refusals = [(self.compare(server, *args, *(() if "--out" in args else ("--out", "out"))), words)
                         for args, words in (
                 (("--model", "n", "--seed", 5), "--model is m, not m, n; --seed is 0, not 5"),
+                (("--think", "on"), "--think is auto, not on"),
                 (("--limit", 1), "its tasks include triple"),
                 (("--examples", "examples.jsonl"), "it has no --examples"),
                 (("--out", "."), "holds files but no experiment"),

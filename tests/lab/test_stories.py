@@ -9,7 +9,7 @@ import unittest
 import agents
 import sandbox
 from lab import stories
-from lab.cluster import grouping
+from lab.cluster import grouping, reading
 from lab.stories import building, recovery
 from parts import transcript
 from parts.models.chat import Reply
@@ -128,8 +128,8 @@ class Parts(unittest.TestCase):
         model = transcript.Replay([{"role": "engineer", "reply": PROGRAM}] * 3)
         folder = support.folder(self)
         with sandbox.Sandbox() as box, contextlib.redirect_stderr(io.StringIO()):
-            result = stories.solve(stories.load_task(str(SAMPLE)), model, box,
-                                   agents.Settings(strategy="clustered-direct"), str(folder))
+            result = stories.solve(reading.read(str(SAMPLE)), True, model, box,
+                                   agents.Settings(strategy="direct"), str(folder))
         self.assertEqual((result["strategy"], result["usage"]["calls"]), ("clustered-direct", 3))
         self.assertEqual(json.loads((folder / "result.json").read_text())["code"], result["code"])
 
