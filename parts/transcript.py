@@ -85,6 +85,7 @@ class Replay:
             if not name and call.role == "engineer":
                 name = str(record.get("model") or "")
         self.name = name or "transcript"
+        self.calls, self.questions = len(calls), len(self._answers)  # How many were recorded.
         self._left = _as_started(calls)
         self._in_step = True  # Every request so far had the role and number of a recorded call.
         self._lock = threading.Lock()

@@ -12,7 +12,8 @@ Think = Literal["on", "off"]
 # The marks around reasoning: tags such as <think>, Mistral's brackets, and channels with or without their tokens.
 _TAG = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 THINK_OPENS = re.compile(rf"<{_TAG}>|\[THINK]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel>thought|"
-                         r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|^analysis(?=[A-Z])")
+                         r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|"
+                         r"^analysis(?=[A-Z][a-z']*,? [a-z])")
 THINK_CLOSES = re.compile(rf"</{_TAG}>|\[/THINK]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>|"
                           r"(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|assistantfinal")
 HOLDS_CODE = re.compile(r"(?m)```|~~~|^(?:def|class|import|assert) ")
