@@ -11,6 +11,7 @@ still drop that, once running has shown its harm. So a line goes only if all of 
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Collection, Sequence
 
@@ -57,7 +58,7 @@ class _Reader:
         self.fixed = statements.missing(code) | statements.bound(  # The names that hold no data.
             each for each in code
             if _is_plain(each) or (isinstance(each.node, DEFINITIONS) and each.binds & self.names))
-        self.reach = [statements.needed(list(self.helpers.values()), each.uses) for each in code]
+        self.reach = functools.cache(self._reach)
         self.last = max((index for index, each in enumerate(code)
                          if isinstance(each.node, DEFINITIONS) and each.binds & self.names), default=-1)
 
@@ -65,16 +66,15 @@ class _Reader:
         """The statements that show something. Once a demonstration has begun, so does a bare call of the code."""
         found, begun = set(), False
         for index, each in enumerate(self.code):
-            tries = bool(self.reach[index] & self.names)
             begun = begun or (index > self.last and bool(HEADING.search(each.text)))
             if statements.is_main_guard(each.node):  # It never runs on import, but may be a program's way in.
                 spare = not self._is_entry(index)
             elif isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
-                spare = is_test(each) and (tries or "unittest" in each.uses)
+                spare = is_test(each) and (self._leads_to_code(index) or "unittest" in each.uses)
             else:
                 parts = self._parts(index)
                 showing = any(map(_is_showing, parts))
-                begun = begun or (showing and tries and index > self.last)
+                begun = begun or (showing and index > self.last and self._leads_to_code(index))
                 is_bare = any(isinstance(part, ast.Expr) and self._tries(part.value) for part in parts)
                 spare = self._is_harmless(parts) and (begun if is_bare else showing or self._overwrites(each))
             if spare:
@@ -83,15 +83,20 @@ class _Reader:
 
     def preparations(self, shows: set[int], given: Collection[str]) -> set[int]:
         """The samples, helpers and imports that `shows` use, and the lines that work on those samples."""
-        found: set[int] = set()
-        while True:
-            wanted = statements.used(self.code[index] for index in shows | found) - self.names - set(given)
-            made = statements.bound(self.code[index] for index in shows | found) - self.imported - set(self.helpers)
-            more = {index for index, each in enumerate(self.code) if index not in shows | found
-                    and (each.binds & wanted or each.uses & made) and self._may_prepare(index)}
-            if not more:
-                return found
-            found |= more
+        setters: dict[str, list[int]] = {}
+        readers: dict[str, list[int]] = {}
+        for index, each in enumerate(self.code):
+            for name in each.binds - self.names.union(given):
+                setters.setdefault(name, []).append(index)
+            for name in each.uses - self.imported - self.helpers.keys():
+                readers.setdefault(name, []).append(index)
+        found, seen = list(shows), set(shows)
+        for index in found:
+            near = {other for name in self.code[index].uses for other in setters.pop(name, ())}
+            near |= {other for name in self.code[index].binds for other in readers.pop(name, ())}
+            found += filter(self._may_prepare, near - seen)
+            seen |= near
+        return set(found)
 
     def still_needed(self, spare: set[int]) -> set[int]:
         """Those of `spare` that set a name which the rest uses, or that may change its data."""
@@ -107,9 +112,17 @@ class _Reader:
             if isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
                 joins = statements.read_at_once(*each.nodes) & {*data, *self.helpers}  # a base, or a registry
                 return bool(each.binds & live or joins - statements.bound(filter(is_test, self.code)))
-            return bool(each.binds & live - BUILTINS or self.reach[index] & data)
+            return bool(each.binds & live - BUILTINS or self.reach(index) & data)
 
         return set(filter(is_needed, spare))
+
+    def _reach(self, index: int) -> set[str]:
+        """The names that a statement uses, itself or through helpers."""
+        uses = self.code[index].uses
+        return statements.needed(list(self.helpers.values()), uses) if uses & self.helpers.keys() else set(uses)
+
+    def _leads_to_code(self, index: int) -> bool:
+        return bool(self.reach(index) & self.names)
 
     def _may_prepare(self, index: int) -> bool:
         each = self.code[index]
@@ -125,7 +138,7 @@ class _Reader:
     def _parts(self, index: int) -> list[ast.AST]:
         """All that a statement and its helpers do, without what they only do to show its result."""
         found: list[ast.AST] = [*self.code[index].nodes]
-        found += [self.helpers[name].node for name in self.reach[index] if name in self.helpers]
+        found += [self.helpers[name].node for name in self.reach(index) if name in self.helpers]
         for part in found:
             if isinstance(part, ast.Call) and self._tries(part):
                 found += [*part.args, *part.keywords]
@@ -153,8 +166,8 @@ class _Reader:
     def _is_entry(self, index: int) -> bool:
         """Whether a main guard has an `else`, or makes a program of the code."""
         guard = self.code[index]
-        texts = [guard.text, *(self.helpers[name].text for name in self.reach[index] if name in self.helpers)]
-        texts += [each.text for each in self.code if each.binds & self.reach[index] & self.names]
+        texts = [guard.text, *(self.helpers[name].text for name in self.reach(index) if name in self.helpers)]
+        texts += [each.text for each in self.code if each.binds & self.reach(index) & self.names]
         return bool(getattr(guard.node, "orelse", ()) or "main" in self.names or READING.search("\n".join(texts)))
 
 

@@ -21,6 +21,7 @@ from parts.dialogue.probes import Cutter
 MOST = 30
 GIVEN = frozenset({"raises", "run"})  # The sandbox defines these.
 FEWEST = 2  # A block with fewer inputs is an example of use, and the tests are still to come.
+FEWEST_BESIDE = 4  # The same for a block that also holds a solution, counting only assertions.
 REPEATS = 3  # This many old assertions in a row, and the tester has nothing more to say.
 
 
@@ -73,25 +74,26 @@ def solution(reply: str, names: Sequence[str], stub: str = "") -> str:
     """
     blocks = [code for code in map(_statements, extract.blocks(reply) or [extract.answer(reply)])
               if suites.holds_solution(code, names)]
-    if not blocks:
-        return ""
+    is_cut = blocks and reply.count("```") % 2 and not blocks[-1][-1].binds.isdisjoint(names)
+    if not blocks or is_cut or not statements.parsed(extract.code(reply, names, stub)):
+        return ""  # The part of a broken function that parses is nobody's answer.
     kept = [suites.without_tests(code, names) if names else code for code in blocks]
     code = extract.code("\n".join(f"```python\n{statements.join(each)}```" for each in kept), names, stub)
     return code if statements.bound(statements.parsed(code)).issuperset(names) else ""
 
 
 def enough(reply: str, names: Sequence[str] = ()) -> bool:
-    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself.
-
-    A block with a solution in it does not count, since the tests proper may follow.
-    """
+    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself."""
     asked = [line.partition(" == ")[0] for line in re.findall(r"(?m)^assert \w+\([^)].*(?=\n)", reply)]
     if len(asked) > REPEATS and set(asked[-REPEATS:]) <= set(asked[:-REPEATS]) and "run(" not in asked[-1]:
         return True
     if not (reply.rstrip().endswith("```") and reply.count("```") % 2 == 0):
         return False
     last = "".join(extract.blocks(reply)[-1:])
-    return not suites.holds_solution(_statements(last), names) and len(inputs(last, names)) >= FEWEST
+    code = _statements(last)
+    if not suites.holds_solution(code, names):
+        return len(inputs(last, names)) >= FEWEST
+    return sum(isinstance(each.node, ast.Assert) for each in code) >= FEWEST_BESIDE
 
 
 def is_probe(check: str) -> bool:

@@ -175,6 +175,11 @@ class Solution(unittest.TestCase):
         for reply in "x = 1\nassert f(x) == 2", block("def f(x):\n    pass\nassert f(1)\n"), "", "return 1":
             self.assertEqual(proposals.solution(reply, ["f"], "def f(x): ..."), "")
 
+    def test_a_broken_or_cut_solution_is_none(self):
+        start = "def f(x):\n    y = x\n"
+        for reply in block(f"{start}    return y +\nassert f(1)\n"), f"```python\n{start}":
+            self.assertEqual(proposals.solution(reply, ["f"]), "")
+
     def test_a_program(self):
         tests = block("assert run('a') == 'a'\n")
         self.assertEqual(proposals.solution(block("print(input())\n") + tests, []), "print(input())\n")
@@ -186,7 +191,7 @@ class Enough(unittest.TestCase):
         tests = "assert f(1) == 2\nassert f(2) == 3\n"
         for text, expected in {block(F + tests): False, block(F): False, block(F) + block(tests): True,
                                f"{block(F)}```python\n{tests}": False, block("f(1)\nf(2)\n"): True,
-                               block("f(1)\n"): False}.items():
+                               block("f(1)\n"): False, block(F + tests * 2): True}.items():
             self.assertEqual(proposals.enough(text, ["f"]), expected, text)
 
     def test_repeats_end_it_but_a_sequence_does_not(self):
