@@ -1,61 +1,40 @@
-"""Runs code against checks, and returns a verdict that the code cannot have tampered with.
+"""Runs code against checks, confined, and returns a verdict that can be trusted.
 
 The obvious way to grade is to paste the assertions under the code and run the file. Then the code
 grades itself: it can return an object that equals everything, redefine `abs`, read the expected
-values out of its own stack, or exit with status 0 before the first assertion. So there are two
-processes, both confined:
+values out of its own stack, or exit with status 0 before the first assertion. So where it can, the
+sandbox judges *apart*, in two processes. The code is sent only the calls, and gives back plain data:
 
     checker                                   candidate
     assert add(2, 3) == 5   -- add(2, 3) -->  runs the code
     compares 5 with 5       <-- 5 ----------
 
-The candidate is sent only the calls, and what it sends back is rebuilt as plain data. The checker
-reports what it saw, the server that forked them both reports how they ended, and `judge` below
+But a check that patches the clock, subclasses the code's class or looks at what became of an argument
+means something else across that gap. Such checks, and all test suites, are judged *together*, in one
+process. There they mean exactly what they mean in Python, and the usual tricks are caught one by one.
+Only the checks choose the way, and the machine is equally well protected in both.
+
+Either way the checker reports what it saw, the server that forked it reports how it ended, and `judge`
 turns those facts into outcomes. The machinery is in parts/box/, the threat model in docs/sandbox.md.
 """
 
 from __future__ import annotations
 
 import os
-import signal
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from parts.box import launch, watch
-from parts.box.checks import Outcome, Status
+from parts.box import jobs, launch, statuses, ways
+from parts.box.checks import Check, Files, Judged, Outcome, Suite
+from parts.box.jobs import Facts, Job
 from parts.errors import SandboxError
 
 GB = 1024**3
 TIERS = ("auto", "kernel", "portable", "container")
-KILLED = (-9, -15)  # SIGKILL and SIGTERM
-
-# What an exception says about a failure, most telling first. Any other is just an "exception".
-STATUS_BY_KIND: dict[str, Status] = {
-    "unparsed": "syntax error",
-    "asserted": "wrong value",  # An assertion of the check's. One in the candidate is an exception.
-    "timeout": "timeout",
-    "no-package": "missing package",
-    "MemoryError": "memory",
-    "ENOMEM": "memory",
-    "EFBIG": "output limit",
-    "EPERM": "blocked action",
-    "EACCES": "blocked action",
-    "EROFS": "blocked action",
-    "no-thread": "blocked action",
-    "gaierror": "blocked action",  # Looking up a host name needs the network too.
-}
-
-# The limits that the server enforces, since code that has passed one cannot be relied on to say so.
-LIMITS: dict[str, tuple[Status, str]] = {
-    "timeout": ("timeout", "used more than {timeout:g} s of CPU time"),
-    "asleep": ("timeout", "waited for too long without finishing"),
-    "memory": ("memory", "used more memory than the limit"),
-    "output": ("output limit", f"wrote more than {watch.OUTPUT // watch.MB} MB"),
-    "disk": ("output limit", f"kept more than {watch.DISK // watch.MB} MB, or {watch.FILES:,} files, on disk"),
-    "threads": ("blocked action", f"started more than {watch.THREADS} threads"),
-}
+PROBE_SECONDS = 0.1
+MOST_TIMEOUTS = {"probes": 4, "tests": 15}  # After so many, the others are given up.
 
 
 class Verdict(NamedTuple):
@@ -66,10 +45,22 @@ class Verdict(NamedTuple):
     cpu_seconds: float
     output: str  # the head and the tail of what it printed
     coverage: dict[str, Any] | None = None  # {"percent": ..., "missing": [lines]}, when asked for
+    judged: Judged = "apart"
+    lines: dict[str, dict[str, list[int]]] | None = None  # with coverage: for each test, the lines it ran, by path
 
     @property
     def passed(self) -> bool:
-        return all(outcome.passed for outcome in self.outcomes)
+        """Nothing failed, and something passed: tests that were all skipped prove nothing."""
+        return any(outcome.passed for outcome in self.outcomes) and not any(outcome.failed for outcome in self.outcomes)
+
+
+class Trial:
+    """What is known so far about one job, which may have to be sent more than once."""
+
+    def __init__(self, plan: list[str]) -> None:
+        self.plan = plan  # the names of its tests; a suite's are known once it has been loaded
+        self.facts: dict[str, Facts] = {}
+        self.cpu_seconds, self.output = 0.0, ""
 
 
 class Sandbox:
@@ -77,15 +68,17 @@ class Sandbox:
 
     >>> with Sandbox() as box:
     ...     verdict = box.check("def add(a, b): return a - b", ["assert add(2, 3) == 5"], names=["add"])
-    >>> verdict.outcomes[0][1:5]
-    ('wrong value', 'add(2, 3)', '5', '-1')
+    >>> verdict.judged, verdict.outcomes[0][1:5]
+    ('apart', ('wrong value', 'add(2, 3)', '5', '-1'))
 
+    `python` names another interpreter, whose packages are then the ones that may be imported.
     `trusted_checks` says that a person wrote every check, so one checker may serve many candidates.
     """
 
-    def __init__(self, isolation: str = "auto", timeout: float = 10.0, packages: Sequence[str] = (), *,
-                 memory: int = GB, trusted_checks: bool = False) -> None:
+    def __init__(self, isolation: str = "auto", timeout: float = 10.0, packages: Sequence[str] = (),
+                 python: str | None = None, *, memory: int = GB, trusted_checks: bool = False) -> None:
         self.timeout, self.packages, self.memory, self.trusted_checks = timeout, tuple(packages), memory, trusted_checks
+        self.python = launch.interpreter(python) if python else None
         self._asked_for, self._tier = isolation, ""
         self._servers: set[launch.Server] = set()
         self._idle: list[launch.Server] = []
@@ -98,39 +91,81 @@ class Sandbox:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @property
-    def isolation(self) -> str:
-        """The tier in use: "kernel", "portable" or "container"."""
-        if not self._tier:
-            with self._server() as server:
-                self._tier = server.tier()
-        return self._tier
-
-    def start(self, servers: int = 1) -> None:
-        """Warm up in the background, so that the first check does not wait."""
-        with self._lock:
-            while len(self._servers) < servers and not self._closed:
-                self._idle.append(self._launch())
-
-    def check(self, code: str, checks: Sequence[str], *, names: Sequence[str] = (), setup: str = "",
+    def check(self, code: str | Files, checks: Sequence[Check], *, names: Sequence[str] = (), setup: str = "",
               timeout: float | None = None, stop_early: bool = False, coverage: bool = False) -> Verdict:
-        """Run `setup` and then each check, in one namespace in which `names` are the candidate's.
+        """Judge `code`. With no checks, the one outcome says whether it loads.
 
-        A check is Python that raises if the code is wrong. It may use `raises(Error, function, *args)`,
-        and `run(stdin_text, *argv)` for a whole program. `timeout` is CPU seconds for all of them.
+        A check is a Suite, or Python that raises if the code is wrong. The latter run in order after
+        `setup`, in one namespace in which `names` are the code's. They may use `raises(Error, function,
+        *args)`, and `run(stdin, *argv)` for a whole program. `timeout` is CPU seconds for each test.
         """
-        job = self._job(code, checks=list(checks), names=list(names), setup=setup, stop_early=stop_early,
-                        coverage=coverage, timeout=float(self.timeout if timeout is None else timeout))
-        for _ in range(2):
-            with self._server() as server:
-                facts, found = _gather(server.run(job, self.trusted_checks))
+        details = {"timeout": self.timeout if timeout is None else timeout, "stop_early": stop_early,
+                   "coverage": coverage}
+        suites = {number: check for number, check in enumerate(checks) if isinstance(check, Suite)}
+        plain = {number: check for number, check in enumerate(checks) if isinstance(check, str)}
+        way = ways.choose(tuple(plain.values()), tuple(names), setup) if plain else "apart"
+        trials, results = [], []
+        if plain or not checks:
+            job = jobs.for_checks(code, plain, suites.values(), names=list(names), setup=setup,
+                                  together=way == "together", **details)
+            trials.append(self._try(job))
+            results += [(int(name or 0), plain.get(int(name or 0), ""), facts)
+                        for name, facts in trials[-1].facts.items()]
+        for number, suite in suites.items():
+            if not (stop_early and any(earlier < number and "raised" in facts for earlier, _, facts in results)):
+                trials.append(self._try(jobs.for_suite(code, suite, **details)))
+                results += [(number, name, facts) for name, facts in trials[-1].facts.items()]
+        outcomes = judge(results, stop_early)
+        if isinstance(code, str) or not code:  # Otherwise it may be a module that the code should have made.
+            statuses.require_imports(facts for _, _, facts in results)
+        verdict = Verdict(outcomes, self._tier, sum(trial.cpu_seconds for trial in trials),
+                          "".join(trial.output for trial in trials), judged="together" if suites else way)
+        return _with_coverage(verdict, code, results) if coverage else verdict
+
+    def probe(self, code: str | Files, probes: Sequence[str], *, names: Sequence[str] = (),
+              setup: str = "") -> list[Outcome]:
+        """What the code answers to each probe, which is Python that ends in an expression.
+
+        Nothing is expected, so there is no secret to keep, and probes run together with the code.
+
+        >>> with Sandbox() as box:
+        ...     [outcome.got or outcome.error for outcome in box.probe("f = int", ["f('7')", "f(None)"], names=["f"])]
+        ...     # doctest: +ELLIPSIS
+        ['7', 'TypeError: int() argument must be ...']
+        """
+        if not probes:
+            return []
+        job = jobs.for_checks(code, dict(enumerate(probes)), (), names=list(names), setup=setup, probing=True,
+                              together=ways.reach_in(tuple(probes), tuple(names), setup), timeout=PROBE_SECONDS,
+                              load_timeout=self.timeout)
+        outcomes = judge([(int(name), probes[int(name)], facts) for name, facts in self._try(job).facts.items()])
+        return [outcome._replace(call=outcome.check, answer=outcome.answer or statuses.answer_of(outcome))
+                for outcome in outcomes]
+
+    def _try(self, job: Job) -> Trial:
+        """Send `job` until each test has its facts. A test that hangs or crashes ends the job, and fails alone."""
+        trial, retried = Trial(jobs.plan_of(job)), False
+        while True:
+            with self._server(job.packages) as server:
+                reports = jobs.send(server, job, self.trusted_checks)
                 self._tier = server.tier()
-            outcomes = judge(checks, facts, found["ending"], job["timeout"], stop_early)
-            # Someone else may have killed it, which is no fault of the code's. If it happens again, it is.
-            if not (outcomes[-1].status == "crash" and found["ending"]["exit"] in KILLED):
-                break
-        return Verdict(outcomes, self._tier, found["ending"]["cpu_seconds"], found.get("output", ""),
-                       found.get("coverage"))
+            if reports.killed() and not retried:  # Someone else may have done it. If it happens again, the code did.
+                retried = True
+                continue
+            trial.plan = reports.plan or trial.plan
+            trial.cpu_seconds += reports.ending["cpu_seconds"]
+            trial.output = trial.output or reports.output
+            trial.facts = {**dict(reports.facts(trial.plan, job.orders)), **trial.facts}
+            left = [name for name in trial.plan if name not in trial.facts]
+            failed = [facts for facts in trial.facts.values() if "raised" in facts]
+            if "" in trial.facts and left:  # The code did not load, and that fails every test.
+                trial.facts.update(dict.fromkeys(left, trial.facts.pop("")))
+            elif sum(map(statuses.timed_out, failed)) >= MOST_TIMEOUTS["probes" if job.orders["probing"] else "tests"]:
+                trial.facts.update(dict.fromkeys(left, statuses.GIVEN_UP))
+            elif (left or reports.loading) and not (failed and job.orders["stop_early"]):
+                job = jobs.resumed(job, trial.facts)
+                continue
+            return trial
 
     def interact(self, code: str) -> Outcome:
         """Let the user try `code` as a program, still confined, until it ends or they press Ctrl-C."""
@@ -138,20 +173,27 @@ class Sandbox:
 
         if not hasattr(os, "fork"):
             raise SandboxError("trying a program needs a pseudo-terminal, which this system does not have")
-        screen, reports = console.Filter(), []
-        with closing(self._launch(interactive=True)) as server, ExitStack() as stack:
+        job = jobs.for_checks(code, {}, (), interactive=True, timeout=self.timeout)
+        with closing(self._launch(False, interactive=True)) as server:
             try:
-                for report in server.run(self._job(code, interactive=True), trusted=False):
-                    if "began" in report:
-                        stack.enter_context(console.typing_to(server.send))
-                    if "text" in report:
-                        print(screen.feed(report["text"]), end="", flush=True)
-                    else:
-                        reports.append(report)
+                reports = jobs.send(server, job, False, through=console.on_screen)
             except KeyboardInterrupt:  # That is how the user leaves, and no fault of the program's.
                 return Outcome("", "passed")
-        facts, found = _gather(reports)
-        return judge([], facts, found["ending"], self.timeout)[0]
+        return judge([(0, *result) for result in reports.facts([""], job.orders)])[0]
+
+    @property
+    def isolation(self) -> str:
+        """The tier in use: "kernel", "portable" or "container"."""
+        if not self._tier:
+            with self._server(False) as server:
+                self._tier = server.tier()
+        return self._tier
+
+    def start(self, servers: int = 1) -> None:
+        """Warm up in the background, so that the first check does not wait."""
+        with self._lock:
+            while len(self._servers) < servers and not self._closed:
+                self._idle.append(self._launch(False))
 
     def close(self) -> None:
         """End every process, also those in the middle of a check, and remove their folders."""
@@ -163,25 +205,24 @@ class Sandbox:
             server.close()
 
     @contextmanager
-    def _server(self) -> Iterator[launch.Server]:
+    def _server(self, packages: bool) -> Iterator[launch.Server]:
         """An idle server, or else a new one. One that was interrupted is not used again."""
         with self._lock:
             if self._closed:
                 raise SandboxError("the sandbox is closed")
-            server = self._idle.pop() if self._idle else self._launch()
+            fitting = [server for server in self._idle if server.packages == self._with_packages(packages)]
+            server = fitting[-1] if fitting else self._launch(packages)
+            self._idle = [other for other in self._idle if other is not server]
         try:
             yield server
         except BaseException:
             self._servers.discard(server)
             server.close()
             raise
-        self._idle.append(server)
+        with self._lock:
+            self._idle.append(server)
 
-    def _job(self, code: str, **details: Any) -> dict[str, Any]:
-        return {"code": code, "checks": [], "names": [], "setup": "", "timeout": self.timeout, "stop_early": False,
-                "coverage": False, **details}
-
-    def _launch(self, interactive: bool = False) -> launch.Server:
+    def _launch(self, packages: bool, interactive: bool = False) -> launch.Server:
         tier = self._tier or self._asked_for  # Once `auto` has chosen, every later server must match it or fail.
         if tier not in TIERS:
             raise SandboxError(f"unknown isolation {tier!r}; choose from {', '.join(TIERS)}")
@@ -190,75 +231,43 @@ class Sandbox:
             from parts.box import container
 
             kind = container.Server
-        server = kind(tier, self.memory, self.packages, interactive)
+        server = kind(tier, self.memory, self._with_packages(packages), self.python, interactive)
         self._servers.add(server)
         return server
 
-
-def _gather(reports: Iterable[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """The facts of each check, and everything else that was reported."""
-    facts = []
-    found: dict[str, Any] = {}
-    for report in reports:
-        if "facts" in report:
-            facts.append(report["facts"])
-        found.update(report)
-    if "began" not in found:  # None of the code ran, so this is our fault and says nothing about it.
-        raise SandboxError(f"the sandbox failed: {found.get('fault', 'its checker did not start')}; `doctor` tests it")
-    return facts, found
+    def _with_packages(self, wanted_by_tests: bool) -> bool:
+        return bool(wanted_by_tests or self.packages or self.python)
 
 
-def judge(checks: Sequence[str], facts: list[dict[str, Any]], ending: dict[str, Any], timeout: float,
-          stop_early: bool = False) -> list[Outcome]:
-    """One outcome for each check. A check passes only if the checker saw it run to its end.
+def judge(results: Sequence[tuple[int, str, Facts]], stop_early: bool = False) -> list[Outcome]:
+    """An outcome for each test, given as its check's number, its name and its facts.
 
-    >>> killed = {"limit": "", "exit": -11, "cpu_seconds": 0.1}
-    >>> [outcome.status for outcome in judge(["first", "second"], [{}], killed, timeout=1)]
+    A test has facts with nothing `raised` only if the checker saw it run to its end.
+
+    >>> [outcome.status for outcome in judge([(0, "a", {}), (1, "b", {"raised": ("", "ended", 0, "", "")})])]
     ['passed', 'crash']
     """
-    checks = checks or [""]  # With nothing to check, the one outcome says whether the code loads.
-    outcomes = [_outcome(check, seen, ending, timeout) for check, seen in zip(checks, facts)]
-    status, error = _stopped(ending, timeout)
-    if len(outcomes) < len(checks):
-        # The candidate could not go on, and whatever stopped it fails the remaining checks too.
-        cause = outcomes[-1] if facts and facts[-1].get("final") else Outcome("", status, error=error)
-        outcomes += [cause._replace(check=check, call="", expected="", got="") for check in checks[len(outcomes):]]
-    elif _limit(ending, timeout) and outcomes[-1].status != status:
-        # It passed a limit, and finished before the server next looked.
-        outcomes[-1] = outcomes[-1]._replace(status=status, error=error)
-    failures = [index for index, outcome in enumerate(outcomes) if not outcome.passed]
-    outcomes = [outcome._replace(number=number) for number, outcome in enumerate(outcomes)]
-    return outcomes[:failures[0] + 1] if stop_early and failures else outcomes
+    outcomes = []
+    for number, name, facts in sorted(results, key=lambda result: result[0]):
+        seen = {key: facts.get(key, "") for key in ("call", "expected", "got", "answer")}
+        outcome = Outcome(name, "passed", number=number, **seen)
+        if "raised" in facts:
+            error, kinds, line, variables, path = facts["raised"]
+            outcome = outcome._replace(status=statuses.of(kinds), line=line, variables=variables, path=path,
+                                       error="" if (error, kinds) == ("AssertionError", "asserted") else error)
+        elif "skipped" in facts:
+            outcome = outcome._replace(status="skipped", error=facts["skipped"])
+        outcomes.append(outcome)
+        if stop_early and outcome.failed:
+            break
+    return outcomes
 
 
-def _outcome(check: str, seen: dict[str, Any], ending: dict[str, Any], timeout: float) -> Outcome:
-    shown = seen.get("call", ""), seen.get("expected", ""), seen.get("got", "")
-    if "raised" not in seen:
-        return Outcome(check, "passed", *shown)
-    error, kinds, line, variables = seen["raised"]
-    status: Status = next((status for kind, status in STATUS_BY_KIND.items() if kind in kinds.split()), "exception")
-    if kinds == "ended":
-        status, error = _stopped(ending, timeout)
-    elif kinds == "garbled":
-        status, error = "crash", "the code broke its connection to the checker"
-    elif kinds == "timeout":
-        error = error or LIMITS["timeout"][1].format(timeout=timeout)
-    return Outcome(check, status, *shown, "" if error == "AssertionError" and kinds == "asserted" else error,
-                   line, variables)
+def _with_coverage(verdict: Verdict, code: str | Files, results: Sequence[tuple[int, str, Facts]]) -> Verdict:
+    from parts.box import coverage
 
-
-def _limit(ending: dict[str, Any], timeout: float) -> str:
-    if ending["limit"] in LIMITS:
-        return str(ending["limit"])
-    return "timeout" if ending["cpu_seconds"] > timeout else ""
-
-
-def _stopped(ending: dict[str, Any], timeout: float) -> tuple[Status, str]:
-    """The status and the explanation for a process that ended without a word."""
-    if limit := _limit(ending, timeout):
-        status, error = LIMITS[limit]
-        return status, error.format(timeout=timeout)
-    who = "the check's process" if ending["limit"] == "checker" else "the process"
-    if ending["exit"] >= 0:
-        return "crash", f"{who} exited with status {ending['exit']}"
-    return "crash", f"{who} was ended by a signal: {signal.strsignal(-ending['exit'])}"
+    lines = {name: facts.get("lines", {}) for _, name, facts in results}
+    run = {line for _, _, facts in results for found in (facts.get("lines", {}), facts.get("loaded", {}))
+           for line in found.get("", ())}
+    parses = isinstance(code, str) and not any(outcome.status == "syntax error" for outcome in verdict.outcomes)
+    return verdict._replace(lines=lines, coverage=coverage.measure(str(code), run) if parses else None)

@@ -12,6 +12,7 @@ from lab.doctor import probes
 from parts import models, terminal
 from parts.cli import options
 from parts.errors import EndpointError, SandboxError
+from parts.models.listing import available
 from sandbox import Sandbox
 
 MARKS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -98,7 +99,7 @@ def _endpoint(findings: Findings, args: argparse.Namespace) -> dict[str, Any]:
     """It only lists the models: no prompt is sent, so nothing is loaded or paid for."""
     findings.begin("Models")
     try:
-        listing = models.available(args.model, args.base_url)
+        listing = available(args.model, args.base_url)
     except EndpointError as error:  # With nothing set up, all that needs no model still works.
         findings.add("note" if isinstance(error, models.NothingConfigured) else "FAIL", str(error))
         return {"endpoint": None, "models": []}

@@ -8,10 +8,12 @@ The three functions note their argument and hand it back, so the check means wha
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
+
+from parts.box import show, tricks
 
 FILENAME = "<check>"
 RELATIONS = {ast.Eq: "", ast.Is: "", ast.NotEq: "anything but ", ast.IsNot: "anything but ", ast.In: "one of ",
@@ -19,6 +21,7 @@ RELATIONS = {ast.Eq: "", ast.Is: "", ast.NotEq: "anything but ", ast.IsNot: "any
              ast.GtE: "at least "}
 TURNED_ROUND = {ast.Eq: "", ast.Is: "", ast.NotEq: "anything but ", ast.In: "something that holds ",
                 ast.NotIn: "something without "}
+EXPECTED = ("expect", "want")
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 Site = tuple[str, str, str]  # the source of what is tested, the relation in words, and the source of what is expected
@@ -52,12 +55,11 @@ class Witness:
         return value
 
 
-@lru_cache(maxsize=4096)
-def compiled(source: str, names: tuple[str, ...], is_setup: bool = False) -> tuple[CodeType, bool]:
-    """The code of a check, less any definition of the candidate's `names`, and whether it is a bare expression."""
-    tree = ast.parse(source, FILENAME)
+@lru_cache(maxsize=1024)
+def compiled(source: str, names: tuple[str, ...], is_setup: bool, together: bool) -> tuple[CodeType, bool]:
+    """The code of a check, and whether it is a bare expression."""
+    tree = parsed(source, names, is_setup)
     lines = source.encode().splitlines()
-    tree.body = list(_without(set(names), tree.body, is_setup))
     last = tree.body[-1] if tree.body and not is_setup else None
     if isinstance(last, ast.Expr) and _called(last.value) == "raises":  # Without `assert` it could not fail.
         last = tree.body[-1] = ast.copy_location(ast.Assert(last.value, None), last)
@@ -66,20 +68,64 @@ def compiled(source: str, names: tuple[str, ...], is_setup: bool = False) -> tup
         last.value = _noting("__got__", (_text(last.value, lines), "", ""), last.value)
     for node in _asserts(tree.body):
         node.test = _observed(node.test, lines)
-    return compile(tree, FILENAME, "exec", dont_inherit=True), bare
+    return compile(tricks.vetted(tree) if together else tree, FILENAME, "exec", dont_inherit=True), bare
 
 
-def called_with_variables(text: str) -> str:
-    """The function that `text` calls, if its arguments hold names where a reader would want values.
+def parsed(source: str, names: tuple[str, ...], is_setup: bool) -> ast.Module:
+    """The tree of a check, less any definition of the candidate's `names`, such as a stub."""
+    tree = ast.parse(source, FILENAME)
+    tree.body = list(_without(set(names), tree.body, is_setup))
+    return tree
 
-    >>> called_with_variables("f(x + 1)"), called_with_variables("f(2)")
-    ('f', '')
-    """
+
+def blame(error: BaseException, is_test: Callable[[str], bool]) -> show.Raised:
+    """The facts about `error`. An assertion is a wrong value only if the code had no part in raising it."""
+    raised = show.describe(error)
+    filenames = [frame.f_code.co_filename for frame, _ in show.frames_of(error)]
+    by_test = is_test(next((name for name in filenames if is_test(name) or name in show.CANDIDATE), ""))
+    if by_test and isinstance(error, AssertionError):
+        return raised._replace(kinds="asserted")
+    if by_test and "no-package" in raised.kinds:
+        return raised._replace(kinds="no-package wanted-by-test")
+    return raised
+
+
+def with_values(text: str, frame: FrameType) -> str:
+    """A call as a reader wants it: `f(x + 1, *rest)` becomes `f(3, 'a')`, by the variables of `frame`."""
     try:
-        node = ast.parse(text, mode="eval").body
-    except SyntaxError:
-        return ""
-    return _called(node) if sum(isinstance(part, ast.Name) for part in ast.walk(node)) > 1 else ""
+        call = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError):
+        return text
+    if not isinstance(call, ast.Call):
+        return text
+    scope = {**frame.f_globals, **frame.f_locals}
+    if _called(call) == "raises" and len(call.args) > 1:
+        if isinstance(call.args[1], ast.Lambda):
+            return with_values(ast.unparse(call.args[1].body), frame)
+        call = ast.Call(call.args[1], call.args[2:], call.keywords)
+    elif not any(isinstance(part, ast.Name) and part is not call.func for part in ast.walk(call)):
+        return text
+    name = ast.unparse(call.func)
+    if name == "candidate":  # HumanEval's name for whichever function is on trial
+        name = getattr(scope.get(name), "__name__", name)
+    arguments = [*(_value(arg, scope) for arg in call.args),
+                 *(f"{key.arg}={_value(key.value, scope)}" if key.arg else ast.unparse(key) for key in call.keywords)]
+    return f"{name}({', '.join(filter(None, arguments))})"
+
+
+def _value(node: ast.expr, scope: dict[str, Any]) -> str:
+    """Its value if that is data, and can be had without a call. Otherwise its source."""
+    starred = isinstance(node, ast.Starred)
+    inner = node.value if isinstance(node, ast.Starred) else node
+    try:
+        if not _has_call(inner):
+            value = eval(ast.unparse(inner), scope)
+            shown = ", ".join(show.show(item, 200) for item in (value[:20] if starred else [value]))
+            if not shown.startswith("<"):
+                return shown
+    except Exception:
+        pass
+    return ast.unparse(node)
 
 
 def _without(names: set[str], body: list[ast.stmt], is_setup: bool) -> Iterator[ast.stmt]:
@@ -107,7 +153,7 @@ def _observed(test: ast.expr, lines: list[bytes]) -> ast.expr:
         test.operand = _noting("__got__", (_text(test.operand, lines), "a false value", ""), test.operand)
     elif isinstance(test, ast.Compare) and len(test.ops) == 1:
         left, right, relation = test.left, test.comparators[0], type(test.ops[0])
-        if relation in TURNED_ROUND and not _has_call(left) and _has_call(right):
+        if turned_round(left, relation, right):
             site, hooks = (_text(right, lines), TURNED_ROUND[relation], _text(left, lines)), ("__want__", "__got__")
         else:
             site, hooks = (_text(left, lines), RELATIONS[relation], _text(right, lines)), ("__got__", "__want__")
@@ -115,6 +161,12 @@ def _observed(test: ast.expr, lines: list[bytes]) -> ast.expr:
     elif not isinstance(test, ast.Constant):
         return _noting("__got__", (_text(test, lines), "a true value", ""), test)
     return test
+
+
+def turned_round(left: ast.expr, relation: type, right: ast.expr) -> bool:
+    """Whether the expected value comes first, as in `4 == f(2)` and `expected == result`."""
+    expected_first = isinstance(left, ast.Constant) or isinstance(left, ast.Name) and left.id.startswith(EXPECTED)
+    return relation in TURNED_ROUND and not _has_call(left) and (_has_call(right) or expected_first)
 
 
 def _has_call(node: ast.expr) -> bool:

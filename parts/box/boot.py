@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any
 
-from parts.box import candidate, checker, paths, watch
+from parts.box import checker, loading, paths, watch
 
 
 def main(argument: str) -> None:
@@ -16,10 +16,8 @@ def main(argument: str) -> None:
         from parts.box import spawned
 
         spawned.child(settings)
-    if settings["packages"] == "installed":  # In a container they are the image's own.
-        import site
-
-        settings["packages"] = [folder for folder in site.getsitepackages() if os.path.isdir(folder)]
+    if settings["packages"] == "installed":  # those of this interpreter, which is a container's or named by the user
+        settings["packages"] = paths.installed_packages(settings["home"])
     os.mkdir(settings["scratch"], 0o700)
     scratch = settings["scratch"] = os.path.realpath(settings["scratch"])
     try:
@@ -45,7 +43,7 @@ def _serve(settings: dict[str, Any]) -> None:
 
     for name in set(os.environ) - {"HOME", "TMPDIR", *settings["variables"]}:  # A container engine adds its own.
         del os.environ[name]
-    candidate.prepare(settings)
+    loading.prepare(settings)
     server.Server(settings, guard).serve()
 
 

@@ -1,187 +1,180 @@
-"""The checker's process: it runs the checks, reaches the candidate only through the link, and reports facts.
+"""The checker's process: it runs a job's checks or its suite, and reports facts.
 
-It writes one JSON line for each check: what was called, what came back, and what was raised.
-sandbox.py turns those facts into outcomes.
+It writes one JSON line for each test: what was called, what came back, and what was raised.
+sandbox.py turns those facts into outcomes. When a test ends the job, by hanging or crashing,
+sandbox.py sends the job again with that test left out.
 """
 
 from __future__ import annotations
 
-import json
+import builtins
+import marshal
 import os
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import islice
+import sys
+from json.encoder import c_make_encoder, encode_basestring_ascii  # type: ignore[attr-defined]
+from types import FrameType
 from typing import Any, BinaryIO
 
-from parts.box import asserts, console, coverage, watch
-from parts.box.candidate import flush
-from parts.box.link import Gone, Link
-from parts.box.scope import Scope
-from parts.box.show import LONGEST, Raised, describe, fingerprint, show
-
-KEPT_OUTPUT = 4000  # bytes from each end
-# Importing these leaves nothing behind that could change the next candidate's verdict.
-HARMLESS = frozenset({"__future__", "typing", "math", "cmath", "string", "copy", "random", "re", "itertools",
-                      "functools", "collections", "heapq", "bisect", "operator"})
+from parts.box import clock, console, control, coverage, folders, loading, scope, show, suites, tricks, watch, wire
+from parts.box.remote import Remote
+from parts.box.show import Raised
 
 Facts = dict[str, Any]
+# The C half of json, which goes on working whatever the code or a test patches.
+_chunks = c_make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)
 
 
-class Session:
-    """One candidate's checks, run in order in one namespace."""
+class Checker:
+    """What lasts from job to job, if the checker does."""
 
-    def __init__(self, job: dict[str, Any], link: Link) -> None:
-        self.job, self.link = job, link
-        self.witness = asserts.Witness()
-        self.scope = Scope(link, {"raises": self.raises, **self.witness.hooks()})
+    def __init__(self, line: control.Control, reports: int) -> None:
+        self.control, self.reports = line, reports
+        self.remembered: dict[Any, Any] = {}  # for checks that are costly to prepare
+        self.job: Job | None = None
+        self.clock = clock.Clock(lambda frame: self.job.out_of_time(frame) if self.job else None)
 
-    def facts(self) -> Iterator[Facts]:
-        """The facts of each check, until one is `final`: the candidate cannot go on."""
-        loading = self.attempt(self.scope.load, self.job)
-        if "raised" in loading or not self.job["checks"]:
-            yield {**loading, "final": True}
-            return
-        for check in self.job["checks"]:
-            found = self.attempt(self._check, check)
-            yield found
-            if found.get("final") or "raised" in found and self.job["stop_early"]:
-                return
-
-    def attempt(self, step: Callable[..., Facts | None], *args: Any) -> Facts:
-        self.witness.clear()
-        self.link.called = self.link.raised = None
-        raised = found = None
+    def run_job(self, jobs: BinaryIO) -> None:
+        job = self.job = Job(self, marshal.loads(wire.receive(jobs)))
+        spotless = False
         try:
-            found = step(*args)
-        except BaseException as error:
-            raised = self.link.broken or self._blame(error)
-        if self.link.broken:  # Even if the check caught the news.
-            return {**self._seen(failed=True, ask=False), "raised": self.link.broken, "final": True}
-        if raised:
-            with suppress(Gone):
-                return {**self._seen(failed=True, ask=True), "raised": raised}
-            return {**self._seen(failed=True, ask=False), "raised": raised}
-        return found or self._seen(failed=False, ask=False)
+            spotless = job.run(jobs)
+        except control.Fault as fault:
+            job.report(fault=str(fault))
+        self.clock.start(0)
+        job.report_output(finished=True)
+        self.control.tell(b"+" if spotless else b"-")
 
-    def raises(self, expected: Any, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> bool:
-        """Whether `function(*args)` raises `expected`. Any other exception fails the check as itself."""
+
+class Job:
+    """One candidate's trial. `orders` is what sandbox.py sent."""
+
+    def __init__(self, checker: Checker, orders: dict[str, Any]) -> None:
+        self.checker, self.control, self.orders = checker, checker.control, orders
+        self.code: str = orders["code"]
+        self.names: list[str] = orders["names"]
+        self.together: bool = orders["together"]
+        self.filename = show.FILENAME
+        self.folders: list[str] = []  # where the code's imports are looked for
+        self.remote = Remote(self)
+        self.tracer = coverage.Tracer(show.CANDIDATE)
+        self.lines: dict[str, set[int]] = {}  # that other processes ran
+        self.output = ""
+        self.broken: Raised | None = None  # why the code cannot go on
+        self.test, self.name, self.seconds = 0, "", 0.0  # which test is running, and its limit
+        self.seen: Any = dict  # a function that says what the running test has seen so far
+
+    def run(self, jobs: BinaryIO) -> bool:
+        """Return whether this process can check another candidate as if it were the first."""
+        if self.orders["files"] is not None and not self._lay_out():
+            return False
+        self.report(began=True)
+        if self.orders["interactive"]:
+            return self._interact(jobs.fileno())
+        if self.together:
+            jobs.close()
+        if self.orders["suite"]:
+            suites.run(self)
+            return False
+        spotless = scope.Session(self).run()
+        self.remote.close()
+        return spotless and self.orders["files"] is None
+
+    def admit(self, tests: str, test_files: list[str]) -> tricks.Referee:
+        """Get ready for the code to run in this process."""
+        referee = tricks.Referee({self.filename: None} if self.orders["files"] is None else {
+            os.path.abspath(path): lines and set(lines) for path, lines in self.orders["changed"].items()}, tests)
+        referee.watch(builtins, __import__("math"), __import__("operator"))
+        referee.protect(test_files)
+        loading.make_room(self.folders)
+        for name in [name for name in sys.modules if name.partition(".")[0] in self.orders["modules"]]:
+            del sys.modules[name]  # A module of the project's comes before one of ours with the same name.
+        if self.orders["coverage"]:
+            self.tracer.start()
+        return referee
+
+    def place(self, folders: list[str] | None = None) -> tuple[Any, ...]:
+        """What `Candidate.settle` needs."""
+        return folders or self.folders, show.CANDIDATE, self.orders["coverage"]
+
+    def plan(self, names: list[str]) -> None:
+        """Say that the loading is over, and which tests will follow."""
+        self.report(plan=names, loaded=self._take_lines() if self.orders["coverage"] else {})
+
+    def begin(self, name: str, seconds: float) -> None:
+        """Start the clocks for a test, or with no name, for the loading that comes before the tests."""
+        self.test, self.name, self.seconds = self.test + 1, name, seconds
+        ours = seconds if self.together else watch.checker_seconds(seconds)
+        self.control.tell(b"t", seconds, ours)
+        self.checker.clock.start(ours)
+        clock.back_up(ours)
+        if self.orders["coverage"] and self.together:  # Again, since a RecursionError switches tracing off.
+            self.tracer.start()
+
+    def conclude(self, facts: Facts, name: str | None = None) -> None:
+        """Report a test. It passed unless `facts` holds what was `raised`, or that it was `skipped`."""
+        if self.orders["coverage"]:
+            facts["lines"] = self._take_lines()
+        if self.broken:  # Even if the check caught the news.
+            facts.update(raised=self.broken, final=True)
+        self.report(test=self.name if name is None else name, facts=facts)
+
+    def out_of_time(self, frame: FrameType | None) -> None:
+        place = show.place_among(show.stack(frame))
+        self.broken = Raised("" if self.together else "the check itself ran out of time", "timeout", *place)
+        self.conclude(self.seen(frame) if self.name else {})
+        self.report_output()
+
+    def add_lines(self, lines: dict[str, list[int]]) -> None:
+        for path in set(show.CANDIDATE.values()).intersection(lines) if lines else ():
+            self.lines.setdefault(path, set()).update(line for line in lines[path] if type(line) is int)
+
+    def keep_output(self, text: str) -> None:
+        self.output += text if len(self.output) < 2 * control.KEPT_OUTPUT else ""
+
+    def report_output(self, **more: bool) -> None:
+        loading.flush()
         try:
-            result = function(*args, **keywords)
-        except expected:
-            return True
-        self.witness.seen["unraised"] = getattr(expected, "__name__", "an exception"), result
-        return False
+            if ours := control.head_and_tail(1):
+                self.keep_output(ours)
+                os.ftruncate(1, 0)
+                os.lseek(1, 0, os.SEEK_SET)
+        except OSError:  # The code closed it.
+            pass
+        self.report(output=self.output, **more)
 
-    def run_on_terminal(self) -> None:
-        self.scope.tell("run_main")
+    def report(self, **message: Any) -> None:
+        wire.send(self.checker.reports, b"\n" + line_of({"mark": self.orders["mark"], **message}))
 
-    def left_no_trace(self) -> bool:
-        """Whether this process can check another candidate as if it were the first."""
-        link = self.link
-        stopped = link.broken and link.broken.kinds != "unparsed"
-        return not (stopped or link.threaded or link.codec.lent or link.received > 4 * watch.MB
-                    or self.scope.imported - HARMLESS)
+    def _take_lines(self) -> dict[str, list[int]]:
+        self.remote.collect_lines()
+        self.add_lines(self.tracer.take())
+        lines, self.lines = self.lines, {}
+        return {path: sorted(numbers) for path, numbers in lines.items()}
 
-    def out_of_time(self, number: int, frame: Any) -> None:
-        self.link.broken = Raised("the check itself ran out of time", "timeout")
-        raise Gone
-
-    def _check(self, source: str) -> Facts | None:
+    def _lay_out(self) -> bool:
+        """Bring the copy up to date and enter it. If earlier tests spoilt a file, the job must be sent again."""
+        orders, root = self.orders, os.path.join(loading.SCRATCH[0], watch.COPY)
         try:
-            code, bare = asserts.compiled(source, tuple(self.job["names"]))
-        except (SyntaxError, ValueError) as error:
-            return {"raised": Raised(f"SyntaxError in the check: {getattr(error, 'msg', error)}", "unparsed")}
-        self.scope.execute(code)
-        if not bare:
-            return None
-        call, value = self.witness.site[0], self.witness.seen["got"]
-        return {"call": call[:LONGEST],
-                "got": fingerprint(list(islice(value, 1000)) if isinstance(value, Iterator) else value)}
+            os.makedirs(root, exist_ok=True)
+            os.chdir(root)
+            stamps = folders.bring_up_to_date(orders["kept"], orders["files"], orders["keep"])
+        except OSError as error:
+            raise control.Fault(f"the files could not be laid out: {error}") from None
+        self.report(stamps=stamps)
+        self.folders = [root, *[os.path.join(root, "src")] * os.path.isdir("src")]
+        self.filename = os.path.abspath(orders["main"])
+        show.CANDIDATE.update({os.path.abspath(path): path * orders["several"] for path in orders["sources"]})
+        return None not in stamps.values()
 
-    def _blame(self, error: BaseException) -> Raised:
-        """The candidate's own account if the exception came from there; otherwise ours."""
-        theirs, account = self.link.raised or (None, None)
-        if account and (theirs is error or theirs is error.__cause__):
-            return account
-        with suppress(Gone):
-            raised = describe(error)
-            return raised._replace(kinds="asserted") if isinstance(error, AssertionError) else raised
-        return Raised(type(error).__name__, "")
-
-    def _seen(self, failed: bool, ask: bool) -> Facts:
-        """What the latest assertion saw. With `ask`, the candidate is asked to describe its own objects."""
-        (call, relation, expected), seen = self.witness.site, self.witness.seen
-        got = show(seen["got"], ask=ask) if "got" in seen else ""
-        expected = relation + (show(seen["expected"], ask=ask) if "expected" in seen else expected)
-        if failed and call.startswith("raises("):
-            call, expected = self._last_call() or call, ""
-            if "unraised" in seen:
-                expected, got = f"{seen['unraised'][0]} to be raised", show(seen["unraised"][1], ask=ask)
-        elif failed and self.link.called:
-            function = self.scope.names.get(asserts.called_with_variables(call))
-            if not call or function is self.link.called[0]:
-                call = self._last_call() or call
-        return {"call": call[:LONGEST], "expected": expected[:2 * LONGEST], "got": got}
-
-    def _last_call(self) -> str:
-        target, args, keywords = self.link.called or (None, (), {})
-        name = next((name for name, value in self.scope.theirs.items() if value is target), None)
-        shown = [*(show(arg, 200) for arg in args), *(f"{key}={show(arg, 200)}" for key, arg in keywords.items())]
-        return f"{name}({', '.join(shown)})" if name and self.link.called else ""
-
-
-def run_job(jobs: BinaryIO, reports: BinaryIO, link: Link, output: int) -> bool:
-    """Read one job and run it. Return whether it left this process as good as new."""
-
-    def report(**message: Any) -> None:
-        reports.write(line_of(message))
-        reports.flush()
-
-    job = json.loads(jobs.readline())
-    if os.read(link.incoming, 1) != b"!":
-        report(fault=f"the candidate's process did not start: {read_output(output)}")
+    def _interact(self, keys: int) -> bool:
+        child = control.Child(self.control, control.PROGRAM)
+        self.seconds = self.orders["timeout"]
+        program = {"text": self.code, "filename": self.filename, "argv": [self.filename], "stdin": None}
+        with console.relaying(child.pipes.outputs[0], keys, self.report):
+            raised = self.remote.start_and_wait(child, program)
+        self.conclude({"raised": raised} if raised else {})
         return False
-    report(began=True)
-    session = Session(job, link)
-    if job.get("interactive"):
-        with console.relaying(output, jobs.fileno(), report):
-            facts = session.attempt(session.scope.load, job)
-            facts = facts if "raised" in facts else session.attempt(session.run_on_terminal)
-        report(facts=facts)
-        return False
-    _set_timer(session.out_of_time, watch.checker_seconds(job["timeout"]))
-    for facts in session.facts():
-        report(facts=facts)
-    if job["coverage"]:
-        with suppress(Gone, Exception):
-            report(coverage=coverage.measure(job["code"], set(session.scope.tell("lines_run"))))
-    _set_timer(session.out_of_time, 0)
-    flush()
-    if printed := read_output(output):
-        report(output=printed)
-    return session.left_no_trace()
-
-
-def _set_timer(handler: Callable[[int, Any], None], seconds: float) -> None:
-    if hasattr(signal, "setitimer"):
-        signal.signal(signal.SIGPROF, handler)
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-
-
-def read_output(output: int) -> str:
-    """The head and the tail of what was printed."""
-    size = os.fstat(output).st_size
-    if not size:
-        return ""
-    os.lseek(output, 0, os.SEEK_SET)
-    if size <= 2 * KEPT_OUTPUT:
-        return os.read(output, size).decode("utf-8", "replace")
-    head = os.read(output, KEPT_OUTPUT)
-    os.lseek(output, size - KEPT_OUTPUT, os.SEEK_SET)
-    gap = f"\n... {size - 2 * KEPT_OUTPUT:,} bytes left out ...\n".encode()
-    return (head + gap + os.read(output, KEPT_OUTPUT)).decode("utf-8", "replace")
 
 
 def line_of(message: dict[str, Any]) -> bytes:
-    return json.dumps(message).encode() + b"\n"
+    return "".join(_chunks(message, 0)).encode() + b"\n"

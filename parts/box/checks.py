@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     variables: str = ""  # in the candidate's failing frame
     path: str = ""  # the file that `line` is in, where the candidate has several
     number: int = 0  # the index of its check among those that were given
+    answer: str = ""  # for a probe: equal exactly when two answers are equal, or raise the same type
 
     @property
     def passed(self) -> bool:
@@ -56,7 +57,9 @@ class Outcome(NamedTuple):
         if self.status == "wrong value":
             if self.expected:
                 return f"{subject} returned {self.got}, expected {self.expected}"
-            return f"{last} failed" + (f": {self.call or 'it'} returned {self.got}" if self.got else "")
+            if self.got:
+                return f"{last} failed: {self.call or 'it'} returned {self.got}"
+            return f"{last} failed" + (f": {self.error}" if self.error else "")
         line = dict(enumerate(code.split("\n"), 1)).get(self.line)
         where = f" at line {self.line} ({_clipped(line.strip())})" if line else ""
         if self.status == "syntax error":

@@ -14,7 +14,8 @@ import select
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 END_OF_INPUT = b"\x04"
 LINE_EDITING = r"\x1b\[[0-9]{0,3}[CDKP@]"  # right, left, erase, delete, insert
@@ -86,9 +87,22 @@ def relaying(master: int, keys: int, report: Callable[..., None]) -> Iterator[No
             break
 
 
+def on_screen(reports: Iterator[dict[str, Any]], send: Callable[[bytes], None]) -> Iterator[dict[str, Any]]:
+    """Outside the sandbox: show the text among `reports`, pass the others on, and `send` the user's keys."""
+    screen = Filter()
+    with ExitStack() as stack:
+        for report in reports:
+            if "began" in report:
+                stack.enter_context(_typing_to(send))
+            if "text" in report:
+                print(screen.feed(report["text"]), end="", flush=True)
+            else:
+                yield report
+
+
 @contextmanager
-def typing_to(send: Callable[[bytes], None]) -> Iterator[None]:
-    """Outside the sandbox: hand each of the user's keys to `send` as it is pressed. Ctrl-C stays ours."""
+def _typing_to(send: Callable[[bytes], None]) -> Iterator[None]:
+    """Hand each of the user's keys to `send` as it is pressed. Ctrl-C stays ours."""
     import termios
     import tty
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from parts import box
 from parts.box import launch, watch
-from parts.errors import SandboxError
+from parts.errors import InputError, SandboxError
 
 BOOT = """import json, os, sys
 os.makedirs("/sandbox/source/parts/box")
@@ -25,19 +25,21 @@ for name, text in json.loads(input()).items():
         file.write(text)
 """ + launch.BOOT
 CONFINED = ("--network", "none", "--read-only", "--cap-drop", "all", "--security-opt", "no-new-privileges",
-            "--user", "65534:65534", "--pids-limit", str(2 * watch.THREADS + 64), "--log-driver", "none")
+            "--user", "65534:65534", "--pids-limit", str(3 * watch.THREADS + 64), "--log-driver", "none")
 
 
 class Server(launch.Server):
     def _start(self, settings: dict[str, Any]) -> None:
+        if self.python:
+            raise InputError("a container has its own Python; leave out --python, or choose another --isolation")
         self.engine, image = find_image()
         self.name = os.path.basename(self.scratch)
         settings.update(isolation="auto", scratch="/sandbox/scratch", project="/sandbox/source", forks=True,
                         packages="installed" if settings["packages"] else [])
-        memory = 2 * (settings["memory"] + watch.INTERPRETER) + watch.DISK  # both processes, and their files
+        memory = 3 * (settings["memory"] + watch.INTERPRETER) + watch.DISK  # the processes, and their files
         variables = [part for name, value in launch.ENVIRONMENT.items() for part in ("--env", f"{name}={value}")]
         self._spawn([self.engine, "run", "--rm", "--interactive", "--pull", "never", "--name", self.name, *CONFINED,
-                     "--memory", str(memory), "--tmpfs", f"/sandbox:rw,mode=1777,size={2 * watch.DISK}", *variables,
+                     "--memory", str(memory), "--tmpfs", f"/sandbox:rw,mode=1777,size={4 * watch.DISK}", *variables,
                      "--entrypoint", "python3", image, "-S", "-s", "-c", BOOT, "/sandbox/source",
                      json.dumps(settings)], environment=None)
 

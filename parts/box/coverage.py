@@ -10,13 +10,48 @@ from __future__ import annotations
 import ast
 import io
 import re
+import sys
 from collections.abc import Iterator
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 EXCLUDED = r"#\s*(?i:pragma[:\s]?\s*no\s*cover)|^\s*(((async )?def .*)?[])](\s*->.*)?:\s*)?\.\.\.\s*(#|$)" \
            r"|if (typing\.)?TYPE_CHECKING:"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class Tracer:
+    """Notes which lines run in the files that `paths` holds, as a path for each file name."""
+
+    def __init__(self, paths: dict[str, str]) -> None:
+        self.paths = paths
+        self.lines: dict[str, set[int]] = {}
+
+    def start(self) -> None:
+        import threading
+
+        threading.settrace(self._on_call)
+        sys.settrace(self._on_call)
+
+    def take(self) -> dict[str, list[int]]:
+        """The lines that have run since it was last asked, by path."""
+        taken = {path: sorted(lines) for path, lines in list(self.lines.items()) if lines}
+        for path in taken:
+            self.lines[path].clear()
+        return taken
+
+    def _on_call(self, frame: FrameType, event: str, arg: object) -> Any:
+        path = self.paths.get(frame.f_code.co_filename)
+        if path is None:
+            return None
+        add = self.lines.setdefault(path, set()).add
+
+        def on_line(frame: FrameType, event: str, arg: object) -> Any:
+            if event == "line":
+                add(frame.f_lineno)
+            return on_line
+
+        return on_line
 
 
 def measure(source: str, executed: set[int]) -> dict[str, Any]:

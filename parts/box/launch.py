@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import json
+import marshal
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from parts.box import paths, watch
-from parts.errors import SandboxError
+from parts.box import paths, watch, wire
+from parts.errors import InputError, SandboxError
 
 LANDLOCK = 3  # The newest version whose rights are used. Seccomp covers all that the later ones add.
 LONGEST_REPORT = 1 << 24
 PROJECT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))  # a folder, or a zipapp
 BOOT = """import sys
+sys.version_info >= (3, 9) or sys.exit("it needs Python 3.9 or later")
 sys.path[0] = sys.argv[1]
 from parts.box import boot
 del sys.path[0]
@@ -30,17 +32,21 @@ NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 class Server:
     """One server, which runs one job at a time."""
 
-    def __init__(self, isolation: str, memory: int, packages: Sequence[str], interactive: bool = False) -> None:
+    def __init__(self, isolation: str, memory: int, packages: bool, python: str | None,
+                 interactive: bool = False) -> None:
+        self.packages, self.python = packages, python
+        self.held: dict[str, tuple[bytes, list[int] | None]] = {}  # each file of the copy that it keeps, with its stamp
         self.scratch = os.path.join(_temporary_folder(), f"threehats-{os.urandom(8).hex()}")
         self._tier = ""
         self._start({"isolation": isolation, "memory": memory, "scratch": self.scratch, "project": PROJECT,
-                     "packages": _package_folders() if packages else [], "interactive": interactive,
+                     "packages": [] if not packages else "installed" if python else _package_folders(),
+                     "home": os.path.expanduser("~"), "interactive": interactive,
                      "forks": hasattr(os, "fork"), "landlock": LANDLOCK, "variables": list(ENVIRONMENT)})
 
     def _start(self, settings: dict[str, Any]) -> None:
         # On Windows a virtual environment's python.exe only starts the real one, which is the one to watch.
         python = getattr(sys, "_base_executable", sys.executable) if os.name == "nt" else sys.executable
-        command = [python, "-S", "-s", "-c", BOOT, PROJECT]
+        command = [self.python or python, "-S", "-s", "-c", BOOT, PROJECT]
         environment = {**ENVIRONMENT, **{name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}}
         self._spawn([*command, json.dumps({**settings, "command": command})], environment)
 
@@ -58,14 +64,18 @@ class Server:
         self._tier = self._tier or self._greet()
         return self._tier
 
-    def run(self, job: dict[str, Any], trusted: bool) -> Iterator[dict[str, Any]]:
-        """Send a job, and yield the checker's reports, then {"ending": what the server saw}."""
+    def run(self, header: watch.Header, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Send a job, and yield the checker's reports, then {"ending": what the server saw}.
+
+        Each report carries the job's mark, so results that the code prints or writes are not taken for the checker's.
+        """
         self.tier()
-        token = os.urandom(8).hex()
-        self.send(f"{token} {job['timeout']} {trusted}".ljust(watch.HEADER).encode() + json.dumps(job).encode() + b"\n")
+        token, mark = os.urandom(8).hex(), os.urandom(8).hex()
+        data = marshal.dumps({**job, "mark": mark}, 4)  # Every Python from 3.4 on reads that version.
+        self.send(header._replace(token=token).write() + wire.framed(data))
         while (report := self._read()).get("token") != token:
-            report.pop("ending", None)
-            yield report
+            if report.pop("mark", None) == mark and "ending" not in report:
+                yield report
         yield {"ending": report}
 
     def send(self, data: bytes) -> None:
@@ -107,6 +117,17 @@ class Server:
             complaint = self.process.stderr.read().decode("utf-8", "replace").strip().rpartition("\n")[2]
         raise SandboxError(complaint if "isolation is not" in complaint else
                            f"the sandbox stopped: {complaint or 'its server was ended'}; `doctor` tests it")
+
+
+def interpreter(python: str) -> str:
+    """The full path of what the user named: a program, or a virtual environment. Its links are not followed."""
+    import shutil
+
+    inside = [os.path.join(python, *parts) for parts in (("bin", "python"), ("Scripts", "python.exe"))]
+    found = next(filter(None, map(shutil.which, (python, *inside))), None)
+    if not found:
+        raise InputError(f"--python {python}: there is no such program; name an interpreter, such as .venv/bin/python")
+    return os.path.abspath(found)
 
 
 def _package_folders() -> list[str]:

@@ -37,6 +37,19 @@ def find(settings: dict[str, Any]) -> Access:
     return access
 
 
+def installed_packages(home: str) -> list[str]:
+    """This interpreter's package folders. `site` itself would run their .pth files, and nothing confines us yet."""
+    import site
+
+    prefix = os.path.dirname(os.path.dirname(os.path.abspath(sys.executable)))
+    venv = usage.contents(os.path.join(prefix, "pyvenv.cfg")).lower().replace(b" ", b"")
+    folders = site.getsitepackages([prefix]) if venv else []
+    if not venv or b"include-system-site-packages=true" in venv:
+        users = os.path.join(home, ".local", "lib", f"python{sys.version_info[0]}.{sys.version_info[1]}")
+        folders += [os.path.join(users, "site-packages"), *site.getsitepackages([sys.base_prefix])]
+    return [folder for folder in folders if os.path.isdir(folder)]
+
+
 def _add(access: Access, path: str, hidden: list[str]) -> None:
     """Allow `path`, or if something hidden lies beneath it, each thing beside that."""
     if path in hidden:

@@ -1,101 +1,207 @@
-"""The namespace in which checks run, and what each name in it means.
+"""Runs checks and probes that are plain Python: in order, after the set-up, in one namespace.
 
 A name is looked for among those that the candidate must define, then the set-up's, then the
-built-ins, and only then the candidate's other globals. So `abs` or `math` is never the candidate's.
+built-ins, and only then, together, the candidate's other globals. So `abs` is never the candidate's.
 """
 
 from __future__ import annotations
 
+import ast
 import builtins
+import os
 import sys
 import types
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-from parts.box import asserts, mirrors
-from parts.box.link import Link
+from parts.box import answers, asserts, folders, loading, show, tricks
+from parts.box.control import Fault
+from parts.box.remote import Gone
+from parts.box.show import LONGEST, Raised
+
+if TYPE_CHECKING:
+    from parts.box.checker import Facts, Job
+
+# Importing these leaves nothing behind that could change the next candidate's verdict.
+HARMLESS = frozenset({"__future__", "typing", "math", "cmath", "string", "copy", "random", "re", "itertools", "json",
+                      "functools", "collections", "heapq", "bisect", "operator", "marshal", "pickle", "zlib", "base64",
+                      "binascii", "time", "ast"})
+PROGRAM_START = 0.5  # CPU seconds that a probe gets on top, if a program has to import its modules for it
 
 
-class Scope:
-    def __init__(self, link: Link, given: dict[str, Any]) -> None:
-        self.link = link
+class Raises:
+    """`raises(Error, function, *args)` says whether the call raises that. `with raises(Error):` insists on it."""
+
+    def __init__(self) -> None:
+        self.missed: tuple[str, Any] | None = None  # what was not raised, and what came instead
+
+    def __call__(self, expected: Any, /, *call: Any, **keywords: Any) -> Any:
+        name = getattr(expected, "__name__", "an exception")
+        if not call:
+            return _Raising(expected, name)
+        try:
+            self.missed = name, call[0](*call[1:], **keywords)
+        except expected:
+            return True
+        return False
+
+
+class _Raising:
+    def __init__(self, expected: Any, name: str) -> None:
+        self.expected, self.name = expected, name
+
+    def __bool__(self) -> bool:
+        raise TypeError("raises(Error) needs a function to call, or a `with`")
+
+    def __enter__(self) -> _Raising:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> bool:
+        if kind is None:
+            raise AssertionError(f"{self.name} was not raised")
+        self.value = error
+        return issubclass(kind, self.expected)
+
+
+class Session:
+    def __init__(self, job: Job) -> None:
+        self.job, self.orders = job, job.orders
+        self.witness, self.raises = asserts.Witness(), Raises()
+        self.referee: tricks.Referee | None = None
+        self.code: dict[str, Any] = {}  # the candidate's globals, if it is here
         self.theirs: dict[str, Any] = {}
         self.imported: set[str] = set()
-        self._program = object()
-        self._stdout: Any = sys.stdout
-        link.codec.keep(0, self._program)
-        link.before_sending = self._follow_stdout
         module = sys.modules["checks"] = types.ModuleType("checks")
         self.names = vars(module)
-        self.names["__builtins__"] = _Builtins(self._fallback, __import__=self._import, run=self.run, **given)
+        self.builtins = self.names["__builtins__"] = _Builtins(
+            lambda name: self.code[name], __import__=self._import, run=job.remote.run, calls=job.remote.calls,
+            raises=self.raises, remembered=job.checker.remembered, **self.witness.hooks())
+        job.seen = lambda frame: self._seen(show.stack(frame), ask=False)
 
-    def tell(self, method: str, *args: Any) -> Any:
-        """Call a method of `candidate.Program`."""
-        return self.link.ask("call", self._program, len(args) + 1, method, *args)
+    def run(self) -> bool:
+        """Report each check, until the candidate cannot go on. Return whether this process is as good as new."""
+        job, orders = self.job, self.orders
+        job.begin("", orders["load_timeout"])
+        loaded = self._attempt(self._load)
+        if "raised" in loaded or not orders["checks"]:
+            job.conclude(loaded)
+        else:
+            self._run_checks()
+        return not (job.together or self.imported - HARMLESS)
 
-    def run(self, stdin_text: str = "", *argv: str) -> str:
-        """Run the code afresh as `__main__`, and return what it printed."""
-        printed = self.tell("run", stdin_text, *argv)
-        if type(printed) is not str:
-            raise TypeError("the program's output is not text")
-        return printed
+    def _run_checks(self) -> None:
+        job, orders = self.job, self.orders
+        folder = os.getcwd()
+        files = folders.contents(folder) if orders["runs"] else {}
+        job.plan([name for name, _ in orders["checks"]])
+        for name, source in orders["checks"]:
+            job.begin(name, orders["timeout"] + PROGRAM_START * (orders["probing"] and "run(" in source))
+            if orders["runs"]:
+                folders.restore(folder, files)
+            facts = self._attempt(self._probe if orders["probing"] else self._check, source)
+            job.conclude(facts)
+            if job.broken or "raised" in facts and orders["stop_early"]:
+                return
 
-    def load(self, job: dict[str, Any]) -> None:
-        """Have the candidate load its code, and run the set-up."""
-        names = tuple(job["names"])
-        found = self.tell("start", job["code"], job["timeout"], job["coverage"], *names)
-        self.theirs = {name: self._noted(name, found[index]) for index, name in enumerate(names)}
-        self.execute(asserts.compiled(job["setup"], names, is_setup=True)[0])
-        classes = {name: cls for name, cls in self.names.items()
-                   if isinstance(cls, type) and cls.__module__ == "checks" and cls.__name__ == name}
-        if classes and names:
-            self.link.codec.twins.update({name: classes[name] for name in self.tell("pair", *classes)})
+    def _load(self) -> None:
+        job, orders, names = self.job, self.orders, tuple(self.job.names)
+        job.folders = job.folders or [loading.SCRATCH[0]]
+        if job.together:
+            names = self._load_here(names)
+        elif names or not orders["checks"]:
+            try:
+                job.remote.load()
+            except (EOFError, SystemExit):  # A program may well ask for its input, or its arguments, straight away.
+                if names:
+                    raise
+            self.theirs = {name: job.remote.function(name) for name in names}
+        self._execute(asserts.compiled(orders["setup"], names, True, job.together)[0])
 
-    def execute(self, code: types.CodeType) -> None:
+    def _load_here(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        job, orders = self.job, self.orders
+        self.referee = job.admit("\n".join([orders["setup"], *(source for _, source in orders["checks"])]), [])
+        self.builtins[tricks.VET] = self.referee.vet
+        self.code = loading.Source(job.code, job.filename).load(names)
+        self.referee.inspect(strict=True)
+        # Code often repeats a class that the task gave it. As in one file, there is then one class: the later.
+        names += tuple(node.name for node in ast.parse(orders["setup"]).body
+                       if isinstance(node, ast.ClassDef) and isinstance(self.code.get(node.name), type))
+        self.theirs = {name: self.code[name] for name in names}
+        return names
+
+    def _check(self, source: str) -> Facts | None:
+        try:
+            code, bare = asserts.compiled(source, tuple(self.job.names), False, self.job.together)
+        except (SyntaxError, ValueError) as error:
+            return {"raised": Raised(f"SyntaxError in the check: {getattr(error, 'msg', error)}", "unparsed")}
+        self._execute(code)
+        return self._answer(self.witness.site[0], self.witness.seen["got"]) if bare else None
+
+    def _probe(self, source: str) -> Facts:
+        *steps, last = asserts.parsed(source, tuple(self.job.names), False).body
+        if not isinstance(last, ast.Expr):
+            raise SyntaxError("a probe must end in an expression")
+        self._execute(compile(ast.Module(steps, []), asserts.FILENAME, "exec", dont_inherit=True))
+        value = eval(compile(ast.Expression(last.value), asserts.FILENAME, "eval", dont_inherit=True), self.names)
+        return self._answer(source, value)
+
+    def _answer(self, call: str, value: Any) -> Facts:
+        value = answers.settled(value)
+        self.job.checker.clock.start(self.orders["load_timeout"])  # Putting it into words is our work, not the code's.
+        return {"call": call[:LONGEST], "got": show.show(value, ask=True), "answer": answers.fingerprint(value)}
+
+    def _execute(self, code: types.CodeType) -> None:
         self.names.update(self.theirs)
         exec(code, self.names)
 
-    def _fallback(self, name: str) -> Any:
-        found = () if name.startswith("__") else self.tell("find", name)
-        if not found:
-            raise KeyError(name)
-        if mirrors.is_mirrored(found[0]) and type(found[0]).__name__ == "module":  # Its copy may be patched.
-            return self._import(str(found[0].__name__), fromlist=("__name__",))
-        return self._noted(name, found[0])
+    def _attempt(self, step: Callable[..., Facts | None], *args: Any) -> Facts:
+        self.witness.clear()
+        self.raises.missed = self.job.remote.row = None
+        try:
+            facts = step(*args) or self._seen((), ask=False)
+        except Fault:
+            raise
+        except BaseException as error:
+            facts = {**self._seen(show.frames_of(error), ask=not self.job.broken), "raised": self._blame(error)}
+        if self.referee and not self.orders["probing"]:
+            self.referee.rule_on(facts)
+        return facts
 
-    def _noted(self, name: str, value: Any) -> Any:
-        if isinstance(value, mirrors.Mirror) and name[:1].isupper():  # Else it is a class posing as a function.
-            self.link.named.add(value)
-        return value
+    def _blame(self, error: BaseException) -> Raised:
+        """The candidate's own account if the exception came from its process; otherwise ours."""
+        theirs, account = self.job.remote.raised or (None, None)
+        if account and (theirs is error or theirs is error.__cause__):
+            return account
+        with suppress(Gone):
+            return asserts.blame(error, lambda filename: filename == asserts.FILENAME)
+        return Raised(type(error).__name__, "")
+
+    def _seen(self, frames: Iterable[tuple[types.FrameType, int]], ask: bool) -> Facts:
+        """What the latest assertion saw. `frames` are those of a failure. With `ask`, objects describe themselves."""
+        (call, relation, expected), seen = self.witness.site, self.witness.seen
+        frame = next((frame for frame, _ in frames if frame.f_code.co_filename == asserts.FILENAME), None)
+        ask = ask and not self.job.remote.streaming
+        got = ""
+        with suppress(Gone):
+            got = show.show(seen["got"], ask=ask) if "got" in seen else ""
+            expected = relation + (show.show(seen["expected"], ask=ask) if "expected" in seen else expected)
+            if frame and call.startswith("raises("):
+                missed = self.raises.missed
+                expected, got = (f"{missed[0]} to be raised", show.show(missed[1], ask=ask)) if missed else ("", "")
+        if frame and (row := self.job.remote.row):
+            call = f"{row[0]}({', '.join(show.show(argument, 200) for argument in row[1])})"
+        elif frame:
+            call = asserts.with_values(call, frame)
+        return {"call": call[:LONGEST], "expected": expected[:2 * LONGEST], "got": got}
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         first = name not in self.imported
         self.imported.add(name)
-        if name == "solution":
-            return self._solution()
-        if name.endswith(".testclient") and fromlist:  # A web framework's test client must live beside the app.
-            return self.tell("require", name)
         module = builtins.__import__(name, globals, locals, fromlist, level)
         if name == "random" and first:
             module.seed(0)  # The same code gets the same verdict.
         return module
-
-    def _solution(self) -> types.ModuleType:
-        def find(name: str) -> Any:
-            try:
-                return self._fallback(name)
-            except KeyError:
-                raise AttributeError(f"the code does not define {name}") from None
-
-        module = types.ModuleType("solution")
-        vars(module)["__getattr__"] = find
-        return module
-
-    def _follow_stdout(self) -> None:
-        """A check that captures `sys.stdout` captures what the candidate prints."""
-        if sys.stdout is not self._stdout:
-            self._stdout = sys.stdout
-            self.tell("redirect", None if sys.stdout is sys.__stdout__ else sys.stdout)
 
 
 class _Builtins(dict[str, Any]):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+import signal
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from errno import errorcode
 from types import FrameType
 from typing import Any, NamedTuple
 
-from parts.box import values
-
 FILENAME = "solution.py"
 LONGEST = 500
+CANDIDATE = {FILENAME: ""}  # by file name in a traceback, the path of each file that a failure may point into
+STANDARD_VALUES = ("builtins", "datetime", "decimal", "fractions", "pathlib", "uuid")
 RESERVE: list[bytes] = []  # given up when memory runs out, to leave room for saying so
 BRACKETS = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), frozenset: ("frozenset({", "})"),
             dict: ("{", "}"), deque: ("deque([", "])")}
@@ -25,17 +27,27 @@ class Raised(NamedTuple):
     kinds: str  # the names of the exception's classes and error codes, and those of its causes
     line: int = 0
     variables: str = ""
+    path: str = ""
 
     @staticmethod
     def checked(claim: Any) -> Raised:
         """The other side's account of a failure, which is bounded here and can never amount to a pass."""
-        if type(claim) is not tuple or tuple(map(type, claim)) != (str, str, int, str):
+        if type(claim) is not tuple or tuple(map(type, claim)) != (str, str, int, str, str):
             return Raised("", "garbled")
-        error, kinds, line, variables = claim
-        return Raised(error[:2 * LONGEST], kinds[:LONGEST], line if 0 <= line < 10**9 else 0, variables[:2 * LONGEST])
+        error, kinds, line, variables, path = claim
+        return Raised(error[:2 * LONGEST], kinds[:LONGEST], line if 0 <= line < 10**9 else 0, variables[:2 * LONGEST],
+                      path[:LONGEST])
 
 
-def show(value: Any, limit: int = LONGEST, ask: bool = False, sort: bool = False) -> str:
+class Failed(Exception):
+    """Fails a check for a reason that is already in words."""
+
+    def __init__(self, raised: Raised) -> None:
+        super().__init__(raised.error)
+        self.raised = raised
+
+
+def show(value: Any, limit: int = LONGEST, ask: bool = False) -> str:
     """Like `repr`, cut at `limit`. An object's own `__repr__`, which may never return, runs only with `ask`.
 
     >>> show([{3, 1}, (2,), object()]), show("ab" * 9, limit=8)
@@ -43,7 +55,7 @@ def show(value: Any, limit: int = LONGEST, ask: bool = False, sort: bool = False
     """
     text = ""
     try:
-        for piece in _pieces(value, limit, ask, sort):
+        for piece in _pieces(value, limit, ask):
             text += piece
             if len(text) > limit:
                 return text[:limit] + "..."
@@ -52,31 +64,25 @@ def show(value: Any, limit: int = LONGEST, ask: bool = False, sort: bool = False
     return text
 
 
-def fingerprint(value: Any) -> str:
-    """Text that is the same for equal values, and different for different ones even where it is cut."""
-    text = show(value, 1_000_000, ask=True, sort=True)
-    return text if len(text) <= LONGEST else f"{text[:LONGEST]}... (#{hash(text) & 0xFFFFFFFF:08x})"
-
-
-def _pieces(value: Any, limit: int, ask: bool, sort: bool) -> Iterator[str]:
+def _pieces(value: Any, limit: int, ask: bool) -> Iterator[str]:
     cls = type(value)
     base: Any = next((base for base in cls.__mro__ if base in BRACKETS), None)
-    if base is None:
+    if base is None or ask and cls is not base and cls.__repr__ is not base.__repr__:
         yield _single(value, limit, ask)
         return
     items: Iterable[Any] = dict.keys(value) if base is dict else base.__iter__(value)
     if base in (set, frozenset) and not base.__len__(value):
         yield f"{base.__name__}()"
         return
-    if base in (set, frozenset) or base is dict and sort:
+    if base in (set, frozenset):
         items = _ordered(list(items))
     yield BRACKETS[base][0]
     for index, item in enumerate(items):
         yield ", " if index else ""
-        yield from _pieces(item, limit, ask, sort)
+        yield from _pieces(item, limit, ask)
         if base is dict:
             yield ": "
-            yield from _pieces(dict.get(value, item), limit, ask, sort)
+            yield from _pieces(dict.get(value, item), limit, ask)
     yield "," * (base is tuple and tuple.__len__(value) == 1) + BRACKETS[base][1]
 
 
@@ -93,9 +99,9 @@ def _single(value: Any, limit: int, ask: bool) -> str:
         return repr(value[:limit])
     if value is None or cls in (bool, int, float):
         return repr(value)
-    if ask or values.name_of(cls) in values.KINDS and cls.__name__ != "SimpleNamespace":
+    if ask or cls.__module__ in STANDARD_VALUES:
         try:
-            return re.sub(r" at 0x[0-9a-fA-F]+|the other side's \w+\.", "", repr(value))
+            return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value)[:2 * limit])
         except Exception:
             pass
     return f"<{cls.__name__}>"
@@ -103,24 +109,54 @@ def _single(value: Any, limit: int, ask: bool) -> str:
 
 def describe(error: BaseException) -> Raised:
     """The facts about `error`, with the line and the variables of the candidate's innermost frame."""
+    if type(error) is Failed:
+        return error.raised
     if isinstance(error, MemoryError):
         RESERVE.clear()
     try:
         message = str(error)[:LONGEST]
     except Exception:
         message = ""
-    line, variables = 0, ""
-    if isinstance(error, SyntaxError) and error.filename == FILENAME:
-        message, line = f"{error.msg}", error.lineno or 0
-    frame, trace = None, error.__traceback__
-    while trace:
-        if trace.tb_frame.f_code.co_filename == FILENAME:
-            frame, line = trace.tb_frame, trace.tb_lineno or 0
-        trace = trace.tb_next
-    if frame:
-        variables = variables_in(frame)
+    place = place_among(frames_of(error))
+    if isinstance(error, SyntaxError) and error.filename in CANDIDATE:
+        message, place = f"{error.msg}", (error.lineno or 0, "", CANDIDATE[error.filename])
     name = type(error).__name__
-    return Raised(f"{name}: {message}" if message else name, " ".join(_kinds(error)), line, variables)
+    return Raised(f"{name}: {message}" if message else name, " ".join(_kinds(error)), *place)
+
+
+def ending(status: int) -> Raised:
+    """What to say about a process that ended without a word."""
+    if status >= 0:
+        return Raised(f"the process exited with status {status}", "ended")
+    if sys.platform != "win32" and -status in (signal.SIGPROF, signal.SIGXCPU):
+        return Raised("", "timeout")
+    # Someone else may have killed it, which is no fault of the code's.
+    kinds = "ended killed" if -status in (9, signal.SIGTERM) else "ended"
+    return Raised(f"the process was ended by a signal: {signal.strsignal(-status)}", kinds)
+
+
+def frames_of(error: BaseException) -> list[tuple[FrameType, int]]:
+    """The frames that `error` passed through, each with its line, innermost first."""
+    frames, trace = [], error.__traceback__
+    while trace:
+        frames.append((trace.tb_frame, trace.tb_lineno or 0))
+        trace = trace.tb_next
+    return frames[::-1]
+
+
+def stack(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    """The same for code that is still running."""
+    while frame:
+        yield frame, frame.f_lineno or 0
+        frame = frame.f_back
+
+
+def place_among(frames: Iterable[tuple[FrameType, int]]) -> tuple[int, str, str]:
+    """The line, the variables and the path of the first frame that is the candidate's."""
+    for frame, line in frames:
+        if frame.f_code.co_filename in CANDIDATE:
+            return line, variables_in(frame), CANDIDATE[frame.f_code.co_filename]
+    return 0, "", ""
 
 
 def variables_in(frame: FrameType) -> str:
@@ -136,6 +172,8 @@ def _kinds(error: BaseException | None) -> Iterator[str]:
         yield "no-package"
     if type(error) is RuntimeError and error.args == ("can't start new thread",):
         yield "no-thread"
+    if isinstance(error, SyntaxError) and error.filename in CANDIDATE:
+        yield "unparsed"
     for _ in range(5):
         if error is None:
             return

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
+import signal
 import time
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from parts.box import usage
 
@@ -18,8 +21,29 @@ OPEN_FILES = 256
 INTERPRETER = 256 * MB  # address space beyond the candidate's own memory
 STACK = 120 * MB  # for code that raises its recursion limit; Linux leaves 128 MB free below the stack
 TICK = 0.05
-HEADER = 64  # bytes before each job, for the server: a token, the timeout, and whether the checks are trusted
+HEADER = 128  # bytes
+LONGEST_JOB = 6 * 3600  # seconds, whatever its checker says about new tests
+COPY = "project"  # the folder in the scratch folder that holds a suite's files
 GRACE = 0.3  # CPU seconds for a process to report its own timeout, with the line
+
+
+class Header(NamedTuple):
+    """All that the server knows about a job."""
+
+    token: str
+    seconds: float  # the most CPU time that one step of the job may ask for
+    reusable: bool  # The checks are trusted, and none of the code runs in the checker.
+    has_suite: bool
+    keep: bool  # whether COPY stays for the next job
+    size: int  # of the files that the job brings, which do not count against the disk
+    files: int
+
+    def write(self) -> bytes:
+        return json.dumps(self).ljust(HEADER).encode()
+
+    @staticmethod
+    def read(data: bytes) -> Header:
+        return Header(*json.loads(data))
 
 
 def checker_seconds(timeout: float) -> float:
@@ -46,53 +70,84 @@ def set_limits(memory: int) -> None:
 class Watch:
     """Looks at a running job every TICK. Time spent waiting for a core does not count against it."""
 
-    def __init__(self, candidate: int, checker: int, timeout: float, settings: dict[str, Any]) -> None:
-        self.pids, self.timeout, self.settings = (candidate, checker), timeout, settings
-        self.patience = float("inf") if settings["interactive"] else 3 * timeout + 2
-        self.asleep = 0.0
-        self.looked = time.monotonic()
-        self.checker_began: float | None = None
+    def __init__(self, checker: int, header: Header, settings: dict[str, Any]) -> None:
+        self.checker, self.header, self.settings = checker, header, settings
+        self.limit, self.exit, self.cpu_seconds = "", 0, 0.0
+        self.began = self.looked = self.next_disk_check = time.monotonic()
+        self.begin_test(header.seconds, checker_seconds(header.seconds))
 
-    def exceeded(self) -> str:
+    def begin_test(self, theirs: float, ours: float) -> None:
+        """Each test has limits of its own, in CPU seconds for a candidate and for the checker."""
+        self.theirs, self.ours = min(self.header.seconds, theirs), min(checker_seconds(self.header.seconds), ours)
+        self.first_seen: dict[int, float] = {}  # each process's CPU time at the first look
+        self.asleep = self.ended = 0.0
+
+    def exceeded(self, candidates: list[int]) -> str:
         """The limit that the job has passed, if any."""
         now = time.monotonic()
+        if self.limit or now - self.looked < TICK:
+            return self.limit
         passed, self.looked = min(now - self.looked, 4 * TICK), now  # The machine may have been suspended.
-        theirs, ours = map(usage.of, self.pids)
-        if self.checker_began is None:
-            self.checker_began = ours.cpu_seconds
-        if theirs.working is None:  # Sleeping cannot be told from starving, so be slower to give up.
+        used = {pid: usage.of(pid) for pid in (self.checker, *candidates)}
+        spent = {pid: use.cpu_seconds - self.first_seen.setdefault(pid, use.cpu_seconds) for pid, use in used.items()}
+        if used[self.checker].working is None:  # Sleeping cannot be told from starving, so be slower to give up.
             self.asleep += passed / 3
-        elif not (theirs.working or ours.working):
+        elif not any(use.working for use in used.values()):
             self.asleep += passed
         passed_limits = {
-            "threads": max(theirs.threads, ours.threads) > THREADS,
-            "memory": max(theirs.memory, ours.memory) > self.settings["memory"] + INTERPRETER,
-            "timeout": theirs.cpu_seconds > self.timeout + GRACE
-            or ours.cpu_seconds - self.checker_began > checker_seconds(self.timeout) + GRACE,
-            "asleep": self.asleep > self.patience,
-            "disk": disk_is_full(self.settings["scratch"], self.pids),
+            "threads": any(use.threads > THREADS for use in used.values()),
+            "memory": any(use.memory > self.settings["memory"] + INTERPRETER for use in used.values()),
+            "timeout": spent.pop(self.checker) > self.ours + GRACE or self.ended > checker_seconds(self.theirs)
+            or any(seconds > self.theirs + GRACE for seconds in spent.values()) or now - self.began > LONGEST_JOB,
+            "asleep": self.asleep > 3 * self.theirs + 2 and not self.settings["interactive"],
+            "disk": now >= self.next_disk_check and self._disk_is_full(used),
         }
-        return next((limit for limit, exceeded in passed_limits.items() if exceeded), "")
+        self.limit = next((limit for limit, exceeded in passed_limits.items() if exceeded), "")
+        return self.limit
+
+    def note_end(self, pid: int, status: int, seconds: float) -> None:
+        if pid != self.checker or not self.header.reusable:
+            self.cpu_seconds += seconds
+        self.ended += seconds
+        if hasattr(signal, "SIGXFSZ") and status == -signal.SIGXFSZ:
+            self.limit = self.limit or "output"
+
+    def note_outputs(self, outputs: Iterable[int]) -> None:
+        if any(os.fstat(output).st_size > OUTPUT for output in outputs):
+            self.limit = self.limit or "output"
+
+    def finish(self) -> dict[str, Any]:
+        """Clear the scratch folder, and say how the job ended. `exit` is the checker's status."""
+        if os.listdir(self.settings["scratch"]):
+            self.limit = self.limit or ("disk" if self._disk_is_full(()) else "")
+            empty(self.settings["scratch"], spared=COPY if self.header.keep and self.limit != "disk" else "")
+        return {"limit": self.limit, "exit": self.exit, "cpu_seconds": self.cpu_seconds}
+
+    def _disk_is_full(self, pids: Collection[int]) -> bool:
+        """Whether the scratch folder holds too much, counting the deleted files that `pids` keep alive."""
+        began, scratch = time.monotonic(), self.settings["scratch"]
+        most_files = FILES + 3 * self.header.files  # Each may get a folder and a compiled copy.
+        try:
+            sizes = _sizes(scratch, most_files)
+        except OSError:  # A folder that cannot be measured could hide any amount.
+            return True
+        self.next_disk_check = began + min(30 * (time.monotonic() - began), 0.5)  # A large project is slow to measure.
+        return len(sizes) > most_files or sum(sizes) + _deleted_bytes(scratch, pids) > DISK + 3 * self.header.size
 
 
-def disk_is_full(scratch: str, pids: tuple[int, ...] = ()) -> bool:
-    """Whether the scratch folder holds too much, counting the deleted files that `pids` keep alive."""
+def _sizes(scratch: str, most: int) -> list[int]:
     sizes: list[int] = []
     folders = [scratch]
-    while folders and len(sizes) <= FILES:
-        try:
+    while folders and len(sizes) <= most:
+        with suppress(FileNotFoundError, NotADirectoryError):
             for entry in list(os.scandir(folders.pop())):
                 with suppress(FileNotFoundError):
                     sizes.append(entry.stat(follow_symlinks=False).st_size)
                     folders += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError:  # A folder that cannot be measured could hide any amount.
-            return True
-    return len(sizes) > FILES or sum(sizes) + _deleted_bytes(scratch, pids) > DISK
+    return sizes
 
 
-def _deleted_bytes(scratch: str, pids: tuple[int, ...]) -> int:
+def _deleted_bytes(scratch: str, pids: Collection[int]) -> int:
     sizes = {}  # by inode
     for pid in pids:
         for line in os.fsdecode(usage.contents(f"/proc/{pid}/maps")).split("\n"):
@@ -105,9 +160,9 @@ def _deleted_bytes(scratch: str, pids: tuple[int, ...]) -> int:
     return sum(sizes.values())
 
 
-def empty(scratch: str) -> None:
+def empty(scratch: str, spared: str = "") -> None:
     """Remove all that `scratch` holds. Each folder's contents move to the top first, so depth is no obstacle."""
-    while entries := list(os.scandir(scratch)):
+    while entries := [entry for entry in os.scandir(scratch) if entry.name != spared]:
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
                 if os.name == "nt":  # It will not remove a read-only file.
