@@ -137,7 +137,7 @@ def write(experiment: Experiment, path: str) -> None:
 def read(path: str) -> Experiment:
     stored = files.parse_json(files.read_text(path, limits.RESULT_FILE), path)
     try:
-        if stored.pop("format") > FORMAT:
+        if stored.pop("format") > FORMAT or set(stored) > set(Experiment._fields):
             raise InputError(f"{path}: written by a newer threehats; upgrade to open it")
         if _sound(experiment := Experiment(**stored)):
             return experiment

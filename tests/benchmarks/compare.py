@@ -3,6 +3,8 @@
     python -m tests.benchmarks.compare overhead    our cost for a run, with an instant endpoint
     python -m tests.benchmarks.compare jobs        --jobs 16 against --jobs 1, with 1 s of latency
     python -m tests.benchmarks.compare report      a report and a merge of 10,000 runs
+
+--quick does a tenth of the runs.
 """
 
 import argparse
@@ -46,25 +48,25 @@ def compare(server, out, strategy, runs, jobs):
                  "--jobs", jobs, "--out", out, OLLAMA_HOST=server.url)[0]
 
 
-def overhead(root, runs=100):
+def overhead(root, runs):
     for strategy in ("direct", "team"):
         with Server(SCRIPT) as server:
             seconds = compare(server, root / strategy, strategy, runs, jobs=1)
         print(f"{strategy}: {seconds / runs * 1000:.0f} ms a run, of {len(server.requests) / runs:g} calls")
 
 
-def jobs(root, runs=64):
+def jobs(root, runs):
     with Server(lambda body: time.sleep(1) or SLUGIFY) as server:
         many, one = (compare(server, root / str(count), "direct", runs, count) for count in (16, 1))
     print(f"{runs} runs: {one:.1f} s with --jobs 1, {many:.1f} s with --jobs 16: {one / many:.1f}x")
 
 
-def report(root):
+def report(root, runs):
     """Every run has the files of a real one, with its verdict and figures varied."""
     with Server(SCRIPT) as server:
         compare(server, root / "real", "team", runs=1, jobs=1)
     (real,) = (root / "real" / "runs").iterdir()
-    planned = made_up.experiment([f"Task/{n}" for n in range(250)], ["small", "large"],
+    planned = made_up.experiment([f"Task/{n}" for n in range(runs // 40)], ["small", "large"],
                                  ["direct", "repair", "sample", "team"], runs=5)
     store, chance = Store(str(root / "large"), planned), random.Random(0)
     for run in planned.planned():
@@ -83,6 +85,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=("overhead", "jobs", "report"))
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work in this folder, and leave it")
+    parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()
+    measure, runs = {"overhead": (overhead, 100), "jobs": (jobs, 64), "report": (report, 10_000)}[args.what]
     with tempfile.TemporaryDirectory() as scratch:
-        {"overhead": overhead, "jobs": jobs, "report": report}[args.what](args.keep or Path(scratch))
+        measure(args.keep or Path(scratch), runs // 10 if args.quick else runs)

@@ -134,6 +134,11 @@ class Reports(unittest.TestCase):
             plan.write(experiment()._replace(**change), path)
             self.assertRaisesRegex(InputError, "damaged", Store, str(self.root))
 
+    def test_a_newer_manifest_is_named_as_such(self):
+        for change in ({"format": 99}, {"a_later_setting": 1}):
+            (self.root / "experiment.json").write_text(json.dumps({"format": 1, **experiment()._asdict(), **change}))
+            self.assertRaisesRegex(InputError, "newer threehats", Store, str(self.root))
+
     def test_a_rating_survives_rebuilding_and_merging(self):
         planned = experiment(runs=2)
         one, two = (stored(self.root / name, planned) for name in ("one", "two"))
