@@ -54,11 +54,8 @@ class Recorder:
 
     def _write(self, record: dict[str, Any]) -> None:
         line = json.dumps(record) + "\n"
-        try:
-            with _WRITING, open(self.path, "ab") as file:
-                file.write(line.encode())
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}; choose another place with --out") from None
+        with _WRITING, files.writing(self.path), open(self.path, "ab") as file:
+            file.write(line.encode())
 
 
 class Call(NamedTuple):

@@ -6,7 +6,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from parts import transcript
-from parts.errors import InputError
+from parts.errors import InputError, WriteError
 from parts.models.chat import Reply, Request, at_once
 from parts.models.roles import Cast
 from tests import support
@@ -97,4 +97,4 @@ class Transcripts(unittest.TestCase):
 
     def test_a_transcript_that_cannot_be_written_is_one_line(self):
         recorder = transcript.Recorder(Echo(), self.path / "absent")
-        self.assertRaisesRegex(InputError, "cannot write", recorder.ask, request("tester"))
+        self.assertRaisesRegex(WriteError, "cannot write", recorder.ask, request("tester"))

@@ -138,7 +138,8 @@ class Replies(EndpointCase):
     def test_a_mention_of_the_closing_tag_is_part_of_the_answer(self):
         for text in [f"{CODE}\nIt drops all before </think> in the text.", f"{CODE}\n</think>\nDone.",
                      f"{CODE}\nIt looks for </think>\n{DRAFT}", "Find the </think> tag, and cut there.",
-                     "analysisResult = 1", "def f(s):\n    return s.split('a</think>b')", f"{CODE}\nSee `</think>`.\n{DRAFT}"]:
+                     "analysisResult = 1", "def f(s):\n    return s.split('a</think>b')",
+                     f"{CODE}\nSee `</think>`.\n{DRAFT}"]:
             self.assertEqual(self.openai(text).ask(REQUEST).text, text)
 
     def test_an_answer_that_came_in_the_reasoning_field(self):
