@@ -16,27 +16,26 @@ import importlib
 import os
 import sys
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from parts import terminal
-from parts.cli import options
+from parts.cli import options, signals
 from parts.errors import Failure, InputError
 
 if TYPE_CHECKING:
-    from agents import Run, Settings
-    from parts.box.checks import Outcome
+    from agents import Attempt, Run, Settings
+    from parts.analysis.entry import Entry
     from parts.cli.watcher import Watcher
     from parts.models.chat import Model
+    from parts.results.record import Graded, Measured, Result
     from sandbox import Sandbox
     from tasks import Task
-
-Result = dict[str, Any]
 
 COMMANDS = {  # Each is the module of that name in lab/.
     "tasks": "list the built-in tasks",
     "doctor": "check Python, the sandbox, the endpoint and its models",
-    "grade": "grade code that was written elsewhere",
+    "grade": "grade a class's submissions, or a model's samples",
     "metrics": "measure files or folders",
     "compare": "run tasks x models x strategies, and report on them",
     "report": "rebuild or merge reports",
@@ -55,7 +54,7 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
     import agents
     from parts import transcript
     from parts.cli.watcher import Watcher
-    from parts.results import run_page, runs
+    from parts.results import record, runs, story
 
     started = time.monotonic()
     if folder:
@@ -69,119 +68,99 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
         stop = "the transcript has no more replies"
     finally:  # Ctrl-C or a dead server must not cost the work so far.
         if folder and run.attempts:
-            runs.save_code(folder, run.attempts[agents.best(run.attempts)].code)
+            runs.save_code(folder, run.attempts[agents.best(run.attempts)].code, run.brief.module)
 
-    chosen = agents.best(run.attempts)
-    result = {"format": runs.FORMAT, **story(run, chosen), "stop": stop, "run_dir": folder}
-    result |= verdict(task, result["code"], run.attempts[chosen].report.passed, box)
-    result |= measurements(run, chosen)
+    chosen, sure = agents.best(run.attempts), agents.is_sure(run)
+    attempt = run.attempts[chosen]
+    result: Result = {"format": record.FORMAT, "stop": stop, "run_dir": folder,
+                      **story.asked(run, task.brief), **story.work(run, chosen, sure),
+                      **verdict(task, attempt, box), **measurements(run, attempt, sure)}
     result["usage"]["seconds"] = round(time.monotonic() - started, 3)
     if folder:
-        runs.save(folder, result)
-        run_page.write(result, folder)
+        runs.save(folder, result, run.trial.met(attempt.code))
     return result
 
 
-def verdict(task: Task, code: str, tester_passed: bool, box: Sandbox) -> Result:
-    """Run the hidden checks, for the first and only time. Without any, a pass is None: unverified."""
-    def tally(outcomes: Sequence[Outcome]) -> Result:
-        return {"passed": sum(outcome.passed for outcome in outcomes), "total": len(outcomes),
-                "outcomes": [outcome._asdict() for outcome in outcomes]}
+def verdict(task: Task, attempt: Attempt, box: Sandbox) -> Graded:
+    """Run the hidden checks, for the first and only time. With no check to decide it, a pass is None: unverified."""
+    from parts.results.record import tally
 
-    graded = box.check(code, task.checks, names=task.brief.names, setup=task.setup)
-    unverified = None if tester_passed else False
+    graded = box.check(attempt.code, task.checks, names=task.brief.names, setup=task.setup)
+    shown = [each for each in graded.outcomes if each.number < len(task.shown)]
+    hidden = [each._replace(number=each.number - len(task.shown)) for each in graded.outcomes
+              if len(task.shown) <= each.number < len(task.checks)]
+    unverified = None if attempt.report.passed else False
     return {
-        "passed": graded.passed if task.hidden else unverified,
+        "passed": graded.passed if task.hidden or task.shown_decide else unverified,
         "verified": bool(task.hidden),
-        "shown": tally(graded.outcomes[: len(task.shown)]),
-        "hidden": tally(graded.outcomes[len(task.shown) : len(task.checks)]),
+        "shown": tally(shown),
+        "hidden": tally(hidden),
+        "labels": list(task.labels),
         "isolation": graded.isolation,
+        "judged": graded.judged,
     }
 
 
-def story(run: Run, chosen: int) -> Result:
-    """What was asked, what the agents did, and what that cost."""
-    brief, replies = run.brief, run.replies
-    return {
-        "task": brief.name, "description": brief.description, "names": brief.names, "setup": brief.setup,
-        "previous": brief.previous, "kept": brief.kept, "packages": run.settings.packages,
-        "model": run.model.name, "source": run.model.source,
-        "strategy": run.settings.strategy, "seed": run.settings.seed, "budget": run.budget,
-        "plan": run.plan, "chosen": chosen, "code": run.attempts[chosen].code,
-        "tokens": run.attempts[chosen].reply.tokens,
-        "attempts": [
-            {"code": code, "kind": "draft" if parent is None else "repair", "parent": parent,
-             "report": {"passed": report.passed, "results": report.results, "fix": report.fix}}
-            for code, _, parent, report in run.attempts
-        ],
-        "usage": {"calls": len(replies), "prompt_tokens": sum(reply.prompt_tokens for reply in replies),
-                  "completion_tokens": sum(reply.completion_tokens for reply in replies)},
-    }
-
-
-def measurements(run: Run, chosen: int) -> Result:
+def measurements(run: Run, attempt: Attempt, sure: bool) -> Measured:
     """Metrics, coverage and credibility: all that can be known about the code without hidden checks."""
     import agents
-    import metrics
-    from parts.analysis import credibility
-    from parts.dialogue import proposals
+    from parts.analysis import credibility, linters
 
-    def measured(code: str) -> Result | None:
-        try:
-            return metrics.measure(code) if code else None
-        except SyntaxError:
-            return None
-
-    brief, (code, reply, _, report) = run.brief, run.attempts[chosen]
-    asserted = [outcome for outcome in report.tests if not (outcome.passed and proposals.is_probe(outcome.check))]
-    examples, tests = ([outcome.check for outcome in group if outcome.passed] for group in (report.examples, asserted))
-    covered = run.box.check(code, examples + tests, names=brief.names, setup=brief.setup,
-                            coverage=True).coverage if examples or tests else None
+    code, report = attempt.code, attempt.report
     entry = measured(code)
     score = credibility.score(
-        entry, examples=[outcome.status for outcome in report.examples], tests=[outcome.status for outcome in asserted],
-        cpu_seconds=report.cpu_seconds, logprobs=[logprob for _, logprob in reply.tokens],
-        agreement=agents.agreement(run.attempts, chosen))
-    return {"examples": examples, "tests": tests, "coverage": covered, "metrics": entry, "credibility": score,
-            "previous_metrics": measured(brief.previous)}
+        entry,
+        examples=[outcome.status for outcome in report.facts],
+        tests=[outcome.status for outcome in report.opinions],
+        cpu_seconds=report.cpu_seconds,
+        logprobs=[logprob for _, logprob in attempt.reply.tokens],
+        agreement=agents.agreement(run.attempts, attempt),
+        sure=sure,
+        linted=linters.findings({f"{run.brief.module}.py": code}) if run.settings.linters and entry else (),
+    )
+    return {
+        "examples": [outcome.check for outcome in report.facts if outcome.passed],
+        "tests": [outcome.check for outcome in report.opinions if outcome.passed],
+        "coverage": run.trial.coverage(code),
+        "metrics": entry,
+        "previous_metrics": measured(run.brief.previous),
+        "credibility": score,
+    }
+
+
+def measured(code: str) -> Entry | None:
+    import metrics
+
+    try:
+        return metrics.measure(code) if code else None
+    except SyntaxError:
+        return None
 
 
 # The command line
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    what = parser.add_mutually_exclusive_group().add_argument
-    what("--task", help="a built-in task, a task file, or BENCHMARK_FILE:ID")
-    what("--describe", metavar="TEXT", help="what the code should do, in your own words")
-    parser.add_argument("--from", dest="earlier", metavar="RUN_OR_FILE", help="code to revise")
-    parser.add_argument("--replay", metavar="FILE", help="take the replies from a transcript instead of a model")
-    parser.add_argument("--show-prompts", action="store_true", help="print every prompt in full, above its reply")
-    options.add_out(parser)
-    options.add_endpoint(parser, by_role=True)
-    options.add_solving(parser)
-    options.add_sandbox(parser)
 
 
 def run(args: argparse.Namespace) -> tuple[Result, int]:
     """Solve the task that the command line names."""
     from sandbox import Sandbox
 
-    with Sandbox(args.isolation, args.timeout, args.packages) as box:
+    with Sandbox(args.isolation, args.timeout, args.packages, python=args.python) as box:
         box.start()  # It warms up on another core while the rest is imported.
         from parts.cli import casting, summary, watcher
         from parts.results import folders
 
-        task, settings = task_from(args), settings_from(args)
-        model, notice = casting.choose(args)
-        heading = f"{task.brief.name}: {settings.strategy} strategy, {model.name}, {box.isolation} isolation"
+        task, settings = task_from(args), settings_from(args, args.strategy)._replace(questions=args.ask)
+        model, notice = casting.choose(args.model, args.base_url, options.role_models(args), args.replay,
+                                       demo=args.task == casting.DEMO_TASK and not args.earlier)
+        check_set_up(task, box, args.junit)
         with folders.for_run(args.out, task.brief.name) as folder:
-            if notice:
-                terminal.say(notice, "yellow")
-            terminal.say(heading, "bold")
+            summary.begin(task, settings, model.name, box.isolation, notice)
             result = solve(task, model, box, settings, folder, watcher.Screen(args.show_prompts))
-    summary.show(result)
-    if notice:
-        terminal.say(f"\n{notice}", "yellow")
+    summary.show(result, notice)
+    if args.junit:
+        from parts.results import junit
+
+        junit.write_solve(args.junit, result)
     return result, 1 if result["passed"] is False else 0
 
 
@@ -193,56 +172,74 @@ def task_from(args: argparse.Namespace) -> Task:
     found = tasks.load(args.task) if args.describe is None else [tasks.from_description(args.describe)]
     if len(found) > 1:
         raise InputError(f"{args.task} holds {len(found)} tasks; pick one, as in FILE:ID, or use `compare`")
-    return tasks.revising(found[0], args.earlier) if args.earlier else found[0]
+    task = tasks.showing_tests(found[0]) if args.show_tests else found[0]
+    task = tasks.revising(task, args.earlier) if args.earlier else task
+    return tasks.with_tests(task, shown=args.tests, hidden=args.hidden)
 
 
-def settings_from(args: argparse.Namespace, **overrides: Any) -> Settings:
+def settings_from(args: argparse.Namespace, strategy: str | None) -> Settings:
     """The solving options. Without --seed each run draws its own, so a second run is a second chance."""
     import agents
+    from parts.analysis import linters
 
-    args = argparse.Namespace(**vars(args) | overrides)
-    strategy = args.strategy or "team"
+    strategy = strategy or agents.Settings().strategy
     if strategy not in agents.STRATEGIES:
         raise InputError(f"unknown strategy {strategy!r}; choose from {', '.join(agents.STRATEGIES)}")
+    if args.linters:
+        linters.require()
     seed = int.from_bytes(os.urandom(2), "big") if args.seed is None else args.seed
-    return agents.Settings(strategy, args.budget, args.temperature, args.max_tokens, seed, args.packages)
+    return agents.Settings(strategy, args.budget, args.temperature, args.max_tokens, seed, args.packages,
+                           args.think, args.linters)
 
 
-def dispatch(argv: list[str]) -> tuple[Result, int]:
-    """Run the command that `argv` names, or else solve."""
-    if argv and argv[0] in COMMANDS:
-        word = argv.pop(0)
-        command = importlib.import_module(f"lab.{word}")
-        parser = options.Parser(word, COMMANDS[word])
-    else:
-        command = sys.modules[__name__]
-        listed = terminal.table([(f"  {name}", purpose) for name, purpose in COMMANDS.items()], left=2)
-        parser = options.Parser("", "Three agents turn a description into Python, and a sandbox checks it.",
-                                f"other commands, each with its own --help:\n{listed}")
-    command.add_arguments(parser)
-    result: tuple[Result, int] = command.run(parser.parse_args(argv))
-    return result
+def check_set_up(task: Task, box: Sandbox, junit_file: str | None) -> None:
+    """Say what is the user's to mend, such as a package that the tests need, before any model is called."""
+    if junit_file:
+        from parts.results import junit
+
+        junit.check_path(junit_file)
+    if not task.labels and any(not isinstance(each, str) or "import" in each for each in (task.setup, *task.checks)):
+        box.check(task.brief.stub, task.checks, names=task.brief.names, setup=task.setup, stop_early=True)
+
+
+def dispatch(words: list[str]) -> tuple[Mapping[str, object], int]:
+    """Run the command that the first word names, or else solve."""
+    if words and words[0] in COMMANDS:
+        command = importlib.import_module(f"lab.{words[0]}")
+        parser = options.Parser(words[0], COMMANDS[words[0]])
+        command.add_arguments(parser)
+        done: tuple[Mapping[str, object], int] = command.run(parser.parse_args(words[1:]))
+        return done
+    return run(options.solve_parser(COMMANDS).parse_args(words))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return the exit status: 0 done, 1 not solved, 2 bad input, 3 a fault, 130 interrupted."""
     words = list(sys.argv[1:] if argv is None else argv)
-    as_json = "--json" in words
     terminal.prepare()
     try:
-        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-            result, status = dispatch([word for word in options.expanded(words) if word != "--json"])
+        with signals.as_interrupts():
+            return answer(words)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         return terminal.abandon_output()
+
+
+def answer(words: list[str]) -> int:
+    """Do what `words` ask. With --json, one object goes to standard output and all else to standard error."""
+    try:
+        words = options.expanded(words)
+        with contextlib.redirect_stdout(sys.stderr if "--json" in words else sys.stdout):
+            result, status = dispatch([word for word in words if word != "--json"])
+    except BrokenPipeError:
+        raise
     except (Failure, OSError, KeyboardInterrupt) as error:
-        status = 130 if isinstance(error, KeyboardInterrupt) else getattr(error, "status", 3)
+        status = getattr(error, "status", 130 if isinstance(error, KeyboardInterrupt) else 3)
         result = {"error": str(error) or "interrupted"}
         terminal.note(f"threehats: {result['error']}", "red")
-    if as_json:
+    if "--json" in words:
         import json
 
-        json.dump(result, sys.stdout)
-        print()
+        print(json.dumps(result), flush=True)
     return status
 
 

@@ -25,7 +25,8 @@ def command(*args):
 
 def heed_ctrl_c():
     """A `preexec_fn`. Tests that run as a background job ignore Ctrl-C, and their children would too."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def cli(*args, cwd=None, env=None, stdin=""):

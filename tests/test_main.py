@@ -9,31 +9,17 @@ import threading
 import unittest
 
 import tasks
+from tests.scripts import FITS_EXAMPLES, RIGHT, SHARP_TESTS, WRONG, block, team
 from tests.server import Raw, Server, Text, role_of
 from tests.support import cli, command, environment, folder, heed_ctrl_c
 
 
-def block(code):
-    return f"```python\n{code}\n```"
-
-
-RIGHT = "import re\ndef slugify(title):\n    return '-'.join(re.sub(r'[^a-z0-9 -]', '', title.lower()).split())"
-FITS_EXAMPLES = "import re\ndef slugify(title):\n    return re.sub(r'[^a-z0-9 ]', '', title.lower()).replace(' ', '-')"
-WRONG = "def slugify(title):\n    return title"
-EASY_TESTS = block("assert slugify('A B') == 'a-b'\nassert slugify('') == ''")
-SHARP_TESTS = block("assert slugify('A B') == 'a-b'\nassert slugify(' a  b') == 'a-b'")
-
-
-def team(*codes, tests=EASY_TESTS):
-    return {"architect": ["Lower it, then split it."], "engineer": [block(code) for code in codes],
-            "tester": [tests, "Split on any run of spaces."]}
-
-
 class Solving(unittest.TestCase):
-    def solve(self, script, *args, task=("--task", "slugify"), status=0):
+    def solve(self, script, *args, task=("--task", "slugify"), status=0, stdin=""):
         self.home = getattr(self, "home", None) or folder(self)
         with Server(script) as server:
-            self.done = cli(*task, "--model", "m", "--json", *args, cwd=self.home, env={"OLLAMA_HOST": server.url})
+            self.done = cli(*task, "--model", "m", "--json", *args, cwd=self.home, stdin=stdin,
+                            env={"OLLAMA_HOST": server.url})
         self.assertEqual(self.done.returncode, status, self.done.stderr)
         self.requests = server.requests
         self.roles = [role_of(body) for body in server.requests]
@@ -46,51 +32,85 @@ class Solving(unittest.TestCase):
 class TheTeam(Solving):
     def test_all_three_speak_and_the_result_is_whole(self):
         result = self.solve(team(RIGHT))
-        self.assertEqual(self.roles, ["architect", "engineer", "tester"])
+        self.assertEqual(self.roles, ["architect", "engineer", "tester", "engineer", "engineer"])
+        self.assertEqual((result["sure"], result["disputes"], result["judged"]), (True, [], "apart"))
+        self.assertEqual(result["files"], {"solution.py": result["code"]})
         self.assertEqual((result["passed"], result["source"], result["hidden"]["passed"]), (True, "live", 3))
-        self.assertEqual((result["usage"]["calls"], result["metrics"]["lloc"]), (3, 3))
-        self.assertIn("Lower it, then split it.", self.prompts[1])
+        self.assertEqual((result["usage"]["calls"], result["metrics"]["lloc"]), (5, 3))
+        self.assertEqual(["Lower it" in prompt for prompt in self.prompts], [False, True, False, False, False])
         self.assertEqual(sorted(os.listdir(self.run_dir)), [
             "Dockerfile", "report.html", "requirements.txt", "result.json", "solution.py", "test_solution.py",
             "transcript.jsonl"])
         self.assertEqual(json.loads((self.run_dir / "result.json").read_text()), result)
         self.assertEqual((self.run_dir / "solution.py").read_text(), result["code"])
 
-    def test_the_tester_is_not_shown_the_examples_that_it_would_copy(self):
-        self.solve(team(RIGHT))
-        self.assertEqual(["Data Science 101" in prompt for prompt in self.prompts], [True, True, False])
-        self.assertIn("join the words with one hyphen", self.prompts[2])
-
-    def test_each_system_message_names_one_role(self):
+    def test_every_prompt_starts_with_the_whole_task(self):
         self.solve(team(WRONG, RIGHT))
-        for body in self.requests:
-            first = body["messages"][0]["content"].partition(".")[0]
-            self.assertEqual(sum(role in first for role in ("architect", "engineer", "tester")), 1)
+        self.assertEqual(len({body["messages"][0]["content"] for body in self.requests}), 1)
+        self.assertIn("data-science-101", os.path.commonprefix(self.prompts))
 
-    def test_the_tester_catches_a_bug_that_the_examples_miss(self):
+    def test_the_testers_own_solution_is_an_attempt(self):
+        result = self.solve(team(RIGHT, tests=block(f"{RIGHT}\nassert slugify('A') == 'a'")))
+        self.assertEqual([attempt["kind"] for attempt in result["attempts"]], ["plan", "tester", "draft"])
+        self.assertEqual((result["sure"], result["usage"]["calls"]), (True, 4))
+
+    def test_an_input_exposes_a_bug_that_the_examples_miss(self):
         result = self.solve(team(FITS_EXAMPLES, RIGHT, tests=SHARP_TESTS))
-        self.assertEqual(self.roles, ["architect", "engineer", "tester", "tester", "engineer"])
-        self.assertNotIn("re.sub", self.prompts[2])
-        for fact in ("slugify(' a  b') returned '-a--b', expected 'a-b'", FITS_EXAMPLES, "Split on any", "Lower it"):
-            self.assertIn(fact, self.prompts[4])
-        self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [False, True])
+        self.assertNotIn("re.sub", "".join(self.prompts))
+        self.assertEqual((result["chosen"], result["sure"]), (1, False))
+        disputed = {dispute["call"]: dispute["answers"] for dispute in result["disputes"]}
+        self.assertEqual(disputed["slugify(' a  b')"], [{"answer": "'a-b'", "attempts": [1, 2, 3]},
+                                                        {"answer": "'-a--b'", "attempts": [0]}])
+        self.assertRegex(self.done.stderr, r"Not sure.*\n  - slugify\(.*: 3 attempts give .*; 1 attempt gives")
+        self.assertIn("Where attempts differ", (self.run_dir / "report.html").read_text("utf-8"))
+        self.assertLess(result["credibility"]["score"], self.solve(team(WRONG, RIGHT))["credibility"]["score"] - 15)
+
+    def test_attempts_that_failed_cost_no_credibility(self):
+        first, later = (self.solve(team(*codes))["credibility"]["score"] for codes in ([RIGHT], [WRONG, WRONG, RIGHT]))
+        self.assertAlmostEqual(first, later, delta=1)
 
     def test_an_exception_is_reported_with_its_line_and_values(self):
         self.solve(team("def slugify(title):\n    size = len(title)\n    return title[size]", RIGHT))
         for fact in ("IndexError", "line 3", "size", "13"):
-            self.assertIn(fact, self.prompts[-1])
+            self.assertIn(fact, self.prompts[3])
 
-    def test_an_undefined_name_fails_the_report_though_no_check_reaches_it(self):
-        lurking = RIGHT.replace("    return", "    if title == '?':\n        oops()\n    return")
-        result = self.solve(team(lurking, RIGHT))
-        self.assertIn("undefined name 'oops'", self.prompts[-1])
+    def test_an_undefined_name_counts_only_when_it_is_reached(self):
+        lurking = RIGHT.replace("    return", "    if title == 'Ω':\n        oops()\n    return")
+        self.assertEqual(self.solve(team(lurking, RIGHT))["chosen"], 0)
+        result = self.solve(team(lurking, RIGHT, tests="assert slugify('Ω') == ''"))
+        self.assertIn("oops", result["attempts"][0]["report"]["results"][0])
         self.assertEqual(result["chosen"], 1)
 
-    def test_wrong_tests_never_outvote_the_examples(self):
+    def test_wrong_tests_neither_fail_code_nor_order_a_repair(self):
         tests = block("\n".join(f"assert slugify('X {n}') == 'X {n}'" for n in range(6)))
-        result = self.solve(team(RIGHT, WRONG, tests=tests))
-        self.assertEqual((result["chosen"], result["tests"]), (0, []))
-        self.assertLess(result["usage"]["calls"], 15)
+        result = self.solve(team(RIGHT, tests=tests))
+        self.assertEqual((result["sure"], result["tests"], result["usage"]["calls"]), (True, [], 5))
+
+    def test_an_input_that_raises_fails_nothing(self):
+        code = "def root(x):\n    if x < 0:\n        raise ValueError(x)\n    return x ** 0.5"
+        result = self.solve(team(code, tests="print(root(-1))\nprint(root(4))"),
+                            task=("--describe", "a function `root(x)`, which raises ValueError below 0"))
+        self.assertEqual((result["passed"], result["sure"]), (None, True))
+
+    def test_identical_failures_end_the_run(self):
+        self.assertEqual(len(self.solve(team(WRONG), status=1)["attempts"]), 6)
+
+    def test_what_needs_no_judgement_is_mended_without_a_call(self):
+        careless = RIGHT.replace("import re\n", "").replace("slugify", "make_slug")
+        result = self.solve(team(careless), "--strategy", "direct")
+        self.assertEqual(len(result["attempts"][0]["mends"]), 2)
+        self.assertIn("import re", (self.run_dir / "report.html").read_text("utf-8"))
+
+    def test_a_draft_that_the_model_rejects_is_not_its_answer(self):
+        reply = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
+        for strategy in ("direct", "sample"):
+            self.assertEqual(len(self.solve([reply], "--strategy", strategy)["attempts"]), 1)
+
+    def test_a_cut_that_remains_is_named(self):
+        result = self.solve([Text("```python\ndef slugify(title", "length")], "--strategy", "direct", "--max-tokens", 9,
+                            status=1)
+        self.assertEqual((result["usage"]["cut"], result["attempts"][0]["ending"]), (1, "cut off"))
+        self.assertIn("cut off at the token limit", self.done.stderr)
 
     def test_the_best_attempt_is_kept_not_the_last(self):
         result = self.solve(team("def slugify(title):\n    return 'hello-world'", WRONG), "--budget", 7, status=1)
@@ -98,7 +118,7 @@ class TheTeam(Solving):
 
     def test_a_reply_without_code_is_feedback(self):
         self.solve({**team(), "engineer": ["Sorry, I cannot.", block(RIGHT)]})
-        self.assertIn("no Python code", self.prompts[-1])
+        self.assertIn("no Python code", self.prompts[3])
 
     def test_no_code_at_all_is_a_plain_failure(self):
         result = self.solve(["Sorry."], "--budget", 4, status=1)
@@ -111,13 +131,33 @@ class TheTeam(Solving):
 
     def test_each_role_may_have_its_own_model(self):
         self.solve(team(RIGHT), "--architect-model", "big", "--tester-model", "small")
-        self.assertEqual([body["model"] for body in self.requests], ["big", "m", "small"])
+        self.assertEqual([body["model"] for body in self.requests], ["big", "m", "small", "m", "m"])
 
     def test_sampling_options_reach_every_call_and_seeds_differ(self):
         self.solve(team(WRONG, WRONG, RIGHT), "--temperature", 0.3, "--max-tokens", 77, "--seed", 5)
         chosen = [body["options"] for body in self.requests]
         self.assertEqual({(each["temperature"], each["num_predict"]) for each in chosen}, {(0.3, 77)})
         self.assertEqual(len({each["seed"] for each in chosen}), len(chosen))
+
+
+class Asking(Solving):
+    SCRIPT = team(FITS_EXAMPLES, FITS_EXAMPLES, FITS_EXAMPLES, RIGHT, tests=SHARP_TESTS)
+
+    def test_an_answer_overrules_the_majority_and_is_kept(self):
+        self.assertEqual(self.solve(self.SCRIPT, status=1)["answers"], [])
+        result = self.solve(self.SCRIPT, "--ask", 1, stdin="what?\nb\n")
+        answer, = result["answers"]
+        self.assertEqual((result["chosen"], result["sure"]), (3, True))
+        self.assertIn(answer, self.prompts[-1])
+        self.assertIn(answer, (self.run_dir / "test_solution.py").read_text())
+        again = json.loads(cli("--task", "slugify", "--replay", self.run_dir / "transcript.jsonl", "--json").stdout)
+        self.assertEqual((again["answers"], again["attempts"]), ([answer], result["attempts"]))
+        later = self.solve(team(RIGHT), "--from", self.run_dir, task=("--describe", "make it faster"))
+        self.assertEqual(later["answers"], [answer])
+
+    def test_a_skipped_question_changes_nothing(self):
+        result = self.solve(self.SCRIPT, "--ask", 2, status=1)
+        self.assertEqual((result["answers"], self.done.stderr.count("What should this give?")), ([], 2))
 
 
 class HiddenChecks(Solving):
@@ -141,8 +181,8 @@ class HiddenChecks(Solving):
                 self.assertNotIn(check.removeprefix("assert ").partition(" == ")[0], "\n".join(map(str, task.brief)))
 
     def test_failing_them_is_reported_and_costs_no_further_call(self):
-        result = self.solve(team(FITS_EXAMPLES, RIGHT), status=1)
-        self.assertEqual(self.roles, ["architect", "engineer", "tester"])
+        result = self.solve(team(FITS_EXAMPLES), status=1)
+        self.assertEqual(len(self.roles), 5)
         self.assertEqual((result["passed"], result["hidden"]["passed"], result["shown"]["passed"]), (False, 1, 2))
         self.assertIn("FAILED: 1 of 3 hidden checks", self.done.stderr)
 
@@ -154,6 +194,17 @@ class HiddenChecks(Solving):
         self.assertIn("`twice(x)`", self.prompts[2])
         self.assertNotIn("2 * x", self.prompts[2])
         self.assertIn("UNVERIFIED", self.done.stderr)
+
+    def test_code_that_cannot_load_or_does_nothing_is_a_failure(self):
+        for description in ("a CLI that greets", "a function `greet(name)`", "greet somebody"):
+            for code in ("from os import hello\ndef greet(name): return hello", "import os", "def greet(name): pass"):
+                result = self.solve(team(code, tests=""), "--budget", 3, task=("--describe", description), status=1)
+                self.assertIs(result["passed"], False)
+
+    def test_shown_tests_are_read_and_decide(self):
+        result = self.solve(team(FITS_EXAMPLES, RIGHT), "--show-tests")
+        self.assertIn("cest-la-vie", self.prompts[1])
+        self.assertEqual((result["passed"], result["verified"], result["shown"]["passed"]), (True, False, 5))
 
 
 class Strategies(Solving):
@@ -212,8 +263,12 @@ class RunFolder(Solving):
         self.solve({**team(WRONG), "tester": [Raw(401, {"error": "no"})]}, "--out", "here", status=3)
         self.assertEqual(sorted(os.listdir(self.home / "here")), ["solution.py", "transcript.jsonl"])
 
-    @unittest.skipIf(os.name == "nt", "sends SIGINT")
-    def test_ctrl_c_keeps_the_transcript_and_the_best_attempt(self):
+    @unittest.skipIf(os.name == "nt", "sends signals")
+    def test_a_signal_keeps_the_transcript_and_the_best_attempt(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.end_with(number)
+
+    def end_with(self, number):
         home, stalled, released = folder(self), threading.Event(), threading.Event()
         replies = ["A plan.", block(FITS_EXAMPLES), SHARP_TESTS]
 
@@ -230,10 +285,10 @@ class RunFolder(Solving):
             preexec_fn=heed_ctrl_c,
         ) as process:
             self.assertTrue(stalled.wait(60))
-            process.send_signal(signal.SIGINT)
+            process.send_signal(number)
             _, errors = process.communicate(timeout=60)
             released.set()
-        self.assertEqual((process.returncode, errors), (130, "threehats: interrupted\n"))
+        self.assertEqual((process.returncode, errors), (128 + number, "threehats: interrupted\n"))
         self.assertEqual((home / "solution.py").read_text().strip(), FITS_EXAMPLES)
         self.assertEqual(len((home / "transcript.jsonl").read_text().splitlines()), 3)
 
@@ -247,16 +302,24 @@ class Screen(unittest.TestCase):
                        env={"OLLAMA_HOST": server.url, "PYTHONIOENCODING": "ascii"})
         self.assertEqual((done.returncode, done.stderr), (1, ""))
         self.assertNotRegex(done.stdout, "[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-        self.assertIn("  > [system] You are the tester.", done.stdout)
+        self.assertIn("  > As the tester,", done.stdout)
 
     def test_bad_usage_is_one_line_and_status_2(self):
         cases = {("--task", "nope"): "slugify, parse_duration", ("--task", "all"): "compare", (): "--task slugify",
                  ("--task", "slugify", "--strategy", "x"): "team, direct", ("--budget", "0"): "whole number",
-                 ("--describe", " "): "empty", ("--task", "gone.py"): "gone.py", ("grde",): "grde"}
+                 ("--describe", " "): "empty", ("--task", "gone.py"): "gone.py", ("grde",): "grde",
+                 ("--task", "slugify", "--task", "calculator"): "twice", ("@gone.txt",): "gone.txt"}
         for args, hint in cases.items():
             done = cli(*args)
             self.assertEqual((done.returncode, done.stdout, done.stderr.count("\n")), (2, "", 1), args)
             self.assertIn(hint, done.stderr)
+
+    def test_options_come_from_a_file(self):
+        home = folder(self)
+        (home / "my replies.jsonl").write_text(json.dumps({"role": "engineer", "reply": RIGHT}))
+        (home / "options").write_bytes(b'\xef\xbb\xbf# what\'s run\r\n--task slugify  # built in\r\n\r\n'
+                                       b'--replay "my replies.jsonl" \\\r\n --strategy=direct --json')
+        self.assertTrue(json.loads(cli("@options", cwd=home).stdout)["passed"])
 
     def test_tasks_lists_every_built_in_one(self):
         listed = json.loads(cli("tasks", "--json").stdout)["tasks"]

@@ -23,7 +23,7 @@ from parts import files, limits, terminal, transcript
 from parts.cli import casting, options
 from parts.errors import InputError
 from parts.models.chat import Model
-from parts.results import folders, runs
+from parts.results import folders, record
 
 READING_CALLS = 50  # for --from, unless --budget says otherwise
 LISTED = 10  # stories of each kind in the terminal
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> tuple[Result, int]:
         raise InputError("--k and --embed choose the clusters; add --clustered")
     settings = main.settings_from(args, strategy=strategy.removeprefix(CLUSTERED))
     backlog = reading.read(args.backlog, args.column)
-    model, notice = casting.choose(args)
+    model, notice = casting.choose(args.model, args.base_url, options.role_models(args), args.replay)
     with folders.for_run(args.out, f"stories-{backlog.name}") as folder:
         model = _recorded(model, folder)
         result = _blank(backlog, model, folder)
@@ -142,7 +142,7 @@ def _blank(backlog: reading.Backlog, model: Model, folder: str) -> Result:
     """A result before anything is built or recovered."""
     no_checks = {"passed": 0, "total": 0, "outcomes": []}
     return {
-        "format": runs.FORMAT, "kind": "stories", "task": backlog.name, "model": model.name, "source": model.source,
+        "format": record.FORMAT, "kind": "stories", "task": backlog.name, "model": model.name, "source": model.source,
         "run_dir": folder, "stories": [story._asdict() for story in backlog.stories], "notes": backlog.notes,
         "passed": None, "verified": False, "hidden": no_checks, "shown": no_checks, "coverage": None,
         "code": "", "parts": [], "checks": [], "renamed": [], "unresolved": [], "metrics": None, "estimate": None,

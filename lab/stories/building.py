@@ -18,7 +18,6 @@ from lab.cluster import grouping, reading
 from lab.stories import merging, prompts, renaming
 from parts import terminal
 from parts.analysis import syntax
-from parts.dialogue.prompts import CUT_SHORT
 from parts.errors import EndpointError
 from parts.models.chat import Model
 from parts.results import folders, runs
@@ -109,7 +108,7 @@ def _import_fault(code: str, box: Sandbox) -> str:
 
 def _part_checks(part: Result, run: Result) -> list[Result]:
     found = run["attempts"][run["chosen"]]["report"]["results"]
-    cause = " (the token limit cut the reply off)" if part["fault"] and CUT_SHORT in found else ""
+    cause = " (the token limit cut the reply off)" if part["fault"] and "cut off" in found else ""
     checks = [_check(f"Part {part['part']} loads", part["fault"] + cause)]
     if run["passed"] is False and not part["fault"]:
         checks.append(_check(f"Part {part['part']} satisfies the tester", "; ".join(found) or "it does not"))

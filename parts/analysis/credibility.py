@@ -9,43 +9,54 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from parts.analysis import lint
 from parts.terminal import count
+
+if TYPE_CHECKING:
+    from parts.analysis.entry import Entry
+    from parts.analysis.linters import Found
 
 Losses = list[tuple[float, str]]  # points, and why they were lost
 
 WEIGHTS = {"confidence": 30, "structure": 15, "semantics": 25, "execution": 30}
 DEFECT_POINTS = {"F821": 60, "F811": 15, "F841": 10, "F401": 10, "F541": 5}
+LINTER_POINTS = {"flake8": 20, "mypy": 40}
+UNCONFIRMED_POINTS = 20
 SENTINEL = -100  # Servers send -100 or -9999 for "unknown". A sampled token is never that unlikely.
 QUICK = 0.1  # CPU seconds. Below this, run time says more about the machine than about the code.
 
 
 def score(
-    measured: dict[str, Any] | None,
+    measured: Entry | None,
     *,
     examples: Sequence[str],
     tests: Sequence[str] = (),
     cpu_seconds: float = 0,
     logprobs: Sequence[float] = (),
     agreement: float | None = None,
+    sure: bool | None = None,
+    linted: Sequence[Found] = (),
 ) -> dict[str, Any]:
     """Score code from its `metrics.measure` entry (None if it does not parse) and the statuses of its checks.
 
-    `agreement` is the share of other attempts that behave the same, if there are any.
+    `agreement` is the share of the other attempts that pass the examples and behave the same, if there are any.
+    `sure` is a solve's own word on that, and `linted` what the real flake8 and mypy found.
     """
-    # If some tests did run, a syntax error in another is that test's own.
-    tests = [status for status in tests if status != "syntax error"] or tests
+    examples = [status for status in examples if status != "skipped"]
+    # If some tests did run, a syntax error in another is that test's own. So is a value that every attempt denies.
+    tests = [status for status in tests if status not in ("syntax error", "skipped")] or tests
+    tests = [status for status in tests if status == "passed" or not sure]
     pillars = [
         _pillar("confidence", _confidence(logprobs)),
         _pillar("structure", _structure(measured)),
-        _pillar("semantics", _semantics(measured)),
-        _pillar("execution", _execution(examples, tests, cpu_seconds, agreement)),
+        _pillar("semantics", _semantics(measured, linted)),
+        _pillar("execution", _execution(examples, tests, cpu_seconds, agreement, sure)),
     ]
     known = [pillar for pillar in pillars if pillar["points"] is not None]
     mean = sum(pillar["weight"] * pillar["points"] for pillar in known) / sum(pillar["weight"] for pillar in known)
-    factor, reason = _gate(measured, examples, tests)
+    factor, reason = _gate(measured, examples, tests, agreement, sure)
     return {"score": round(mean * factor, 1), "gate": {"factor": round(factor, 3), "note": reason}, "pillars": pillars}
 
 
@@ -67,22 +78,27 @@ def rising(amount: float, half: float) -> float:
     return amount / (amount + half) if amount > 0 else 0.0
 
 
-def _gate(measured: dict[str, Any] | None, examples: Sequence[str], tests: Sequence[str]) -> tuple[float, str]:
+def _gate(measured: Entry | None, examples: Sequence[str], tests: Sequence[str], agreement: float | None,
+          sure: bool | None) -> tuple[float, str]:
     """What the mean is scaled by, and why. Examples are right by definition; a model's tests may be wrong."""
     if measured is None:
         return 0, "the code does not parse"
     if measured["empty"]:
         return 0, "the code does nothing"
-    checks = examples or tests
-    if not checks:
-        return 0.5, "there was no example or test to run"
-    passed = checks.count("passed")
-    share = passed / len(checks)
-    if not examples:
-        return 0.2 + 0.6 * share, f"there is no example, and it passes {passed} of {count(len(tests), 'test')}"
-    if share < 1:
-        return 0.05 + 0.25 * share, f"it fails {len(examples) - passed} of {count(len(examples), 'example')}"
-    return 1, ""
+    if failed := len(examples) - examples.count("passed"):
+        return 0.3 - 0.25 * failed / len(examples), f"it fails {failed} of {count(len(examples), 'example')}"
+    if sure:
+        return (1, "") if examples else (0.9, "there is no example, though independent attempts agree")
+    factor, reason = 1.0, ""
+    if not examples and tests:
+        passed = tests.count("passed")
+        factor = 0.2 + 0.6 * passed / len(tests)
+        reason = f"there is no example, and it passes {passed} of {count(len(tests), 'test')}"
+    elif not examples:
+        factor, reason = 0.5, "there was no example or test to run"
+    if agreement is not None and agreement < 1:
+        return min((factor, reason), (0.5 + 0.25 * agreement, "attempts that pass the examples differ"))
+    return factor, reason
 
 
 def _confidence(logprobs: Sequence[float]) -> Losses | str:
@@ -97,7 +113,7 @@ def _confidence(logprobs: Sequence[float]) -> Losses | str:
     ]
 
 
-def _structure(measured: dict[str, Any] | None) -> Losses | str:
+def _structure(measured: Entry | None) -> Losses | str:
     if measured is None:
         return "the code does not parse"
     paths, nesting, repeats = measured["complexity"]["max"], measured["nesting"], measured["redundant_imports"]
@@ -110,25 +126,31 @@ def _structure(measured: dict[str, Any] | None) -> Losses | str:
     ]
 
 
-def _semantics(measured: dict[str, Any] | None) -> Losses:
+def _semantics(measured: Entry | None, linted: Sequence[Found]) -> Losses:
     if measured is None:
         return [(100, "the code does not parse")]
     found = Counter(finding["code"] for finding in measured["findings"])
     return [
         (points * rising(found[code], half=0.5), f"{lint.DEFECTS[code]} ({count(found[code], 'time')})")
         for code, points in DEFECT_POINTS.items()
+    ] + [
+        (LINTER_POINTS[linter] * rising(times, half=2), count(times, f"{linter} finding"))
+        for linter, times in Counter(each.linter for each in linted if each.code not in found).items()
     ]
 
 
-def _execution(examples: Sequence[str], tests: Sequence[str], seconds: float, agreement: float | None) -> Losses | str:
-    if not examples and not tests:
+def _execution(examples: Sequence[str], tests: Sequence[str], seconds: float, agreement: float | None,
+               sure: bool | None) -> Losses | str:
+    if not (examples or tests or sure):
         return "nothing was checked"
     losses = [
         *_failures(examples, "example", wrong=60, stopped=80),
         *_failures(tests, "test", wrong=20, stopped=10),  # A test that raises often has the wrong arguments.
         (20 * rising(seconds - QUICK, half=1), f"{seconds:.1f} s of CPU time"),
     ]
-    if agreement is not None:
+    if sure is False and agreement in (None, 1):
+        losses.append((UNCONFIRMED_POINTS, "too few independent attempts confirm it"))
+    elif agreement is not None:
         losses.append((40 * (1 - math.sqrt(agreement)), f"{agreement:.0%} of the other attempts behave the same"))
     return losses
 

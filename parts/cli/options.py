@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
+from parts import terminal
 from parts.errors import InputError
-
-ROLES = ("architect", "engineer", "tester")
+from parts.models.roles import ROLES
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,7 +41,7 @@ class _Once(argparse.Action):
 
 
 def expanded(words: Sequence[str]) -> list[str]:
-    """`words`, with each @FILE replaced by the words in that file. A description may begin with @, and is left alone."""
+    """`words`, with each @FILE replaced by the words in that file. A description is left alone."""
     found = []
     for before, word in zip(["", *words], words):
         found += _words_in(word[1:]) if word.startswith("@") and before != "--describe" else [word]
@@ -77,6 +77,31 @@ def number(kind: Callable[[str], float], low: float, high: float) -> Callable[[s
         raise argparse.ArgumentTypeError(f"{text!r} is not {what} from {low:,} to {high:,}")
 
     return parse
+
+
+def solve_parser(commands: Mapping[str, str]) -> Parser:
+    """The parser for a command line that names none of the `commands`."""
+    listed = terminal.table([(f"  {name}", purpose) for name, purpose in commands.items()], left=2)
+    parser = Parser("", "Three agents turn a description into Python, and a sandbox checks it.",
+                    f"@FILE reads options from a file.\n\nother commands, each with its own --help:\n{listed}")
+    what, add = parser.add_mutually_exclusive_group().add_argument, parser.add_argument
+    what("--task", help="a built-in task, a task file, an exercise's folder, or BENCHMARK_FILE:ID")
+    what("--describe", metavar="TEXT", help="what the code should do, in your own words")
+    add("--from", dest="earlier", metavar="RUN_OR_FILE", help="code to revise")
+    add("--ask", type=number(int, 0, 100), default=0, metavar="N", help="let the tester ask you up to N questions")
+    add("--replay", metavar="FILE", help="take the replies from a transcript instead of a model")
+    add("--show-prompts", action="store_true", help="print every prompt in full, above its reply")
+    add("--junit", metavar="FILE", help="also write the checks' outcomes as JUnit XML")
+    add_out(parser)
+    add_tests(parser)
+    add_endpoint(parser, by_role=True)
+    add_solving(parser)
+    add_sandbox(parser)
+    return parser
+
+
+def role_models(args: argparse.Namespace) -> dict[str, str | None]:
+    return {role: getattr(args, f"{role}_model") for role in ROLES}
 
 
 def add_endpoint(parser: argparse.ArgumentParser, many: bool = False, by_role: bool = False) -> None:

@@ -4,57 +4,93 @@ from __future__ import annotations
 
 import difflib
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from parts.box.checks import Outcome
+from parts.analysis.entry import Entry, shown_halstead
+from parts.dialogue import disputes
+from parts.results import record, wording
+from parts.results.record import Result
 from parts.terminal import count, duration, say
 
-Result = dict[str, Any]
+if TYPE_CHECKING:
+    from agents import Settings
+    from tasks import Task
+
+MOST_FAILURES = 10
 
 
-def show(result: Result) -> None:
+def begin(task: Task, settings: Settings, model: str, isolation: str, notice: str) -> None:
+    """Say what is about to run. Examples that were read out of prose are listed, as they may have been misread."""
+    if notice:
+        say(notice, "yellow")
+    say(f"{task.brief.name}: {settings.strategy} strategy, {model}, {isolation} isolation", "bold")
+    taken = [each for each in task.brief.examples if isinstance(each, str) and each not in task.brief.answers]
+    if taken and not task.shown:
+        say("Examples taken from the description:")
+        say(textwrap.indent("\n".join(taken), "  "))
+
+
+def show(result: Result, notice: str = "") -> None:
     say(f"\nStopped: {result['stop']}.")
     if result["code"]:
         say(f"\nKept attempt {result['chosen'] + 1} of {len(result['attempts'])}:\n", "bold")
         say(textwrap.indent(result["code"].rstrip(), "    "))
-    if result.get("previous") and result["code"]:
+        for mend in result["attempts"][result["chosen"]]["mends"]:
+            say(f"  - {mend}")
+    if result["previous"] and result["code"]:
         _changes(result)
     _verdict(result)
+    _sureness(result)
     say()
     for label, text in _facts(result):
         say(f"{label:<14}{text}")
+    if notice:
+        say(f"\n{notice}", "yellow")
 
 
 def _changes(result: Result) -> None:
     say("\nChanges:\n", "bold")
-    old, new = (result[key].rstrip().split("\n") for key in ("previous", "code"))
+    old, new = (text.rstrip().split("\n") for text in (result["previous"], result["code"]))
     for line in list(difflib.unified_diff(old, new, lineterm=""))[2:] or ["none"]:
         say(f"    {line}", {"+": "green", "-": "red"}.get(line[0], ""))
 
 
 def _verdict(result: Result) -> None:
-    hidden, shown = result["hidden"], result["shown"]
-    if not result["verified"]:
-        found = "nothing that was run failed" if result["passed"] is None else "the tester's report has failures"
-        say(f"\nUNVERIFIED: this task has no hidden checks, and {found}", "yellow")
-        failures = [] if result["passed"] is None else result["attempts"][result["chosen"]]["report"]["results"]
+    hidden, shown, passed = result["hidden"], result["shown"], result["passed"]
+    failures = [outcome.describe(result["code"]) for outcome in record.outcomes(shown, hidden) if outcome.failed]
+    if passed is None:
+        say("\nUNVERIFIED: this task has no hidden checks, and nothing that was run failed", "yellow")
+    elif result["verified"]:
+        examples = f", {wording.tallied(shown, 'example')}" if shown["total"] else ""
+        say(f"\n{'PASSED' if passed else 'FAILED'}: {wording.tallied(hidden, 'hidden check')}{examples}",
+            "green" if passed else "red")
+    elif passed or failures:
+        say(f"\n{'PASSED' if passed else 'FAILED'}: {wording.tallied(shown, 'check')} that the agents could see",
+            "green" if passed else "red")
     else:
-        examples = f", {shown['passed']} of {count(shown['total'], 'example')}" if shown["total"] else ""
-        say(f"\n{'PASSED' if result['passed'] else 'FAILED'}: {hidden['passed']} of "
-            f"{count(hidden['total'], 'hidden check')}{examples}", "green" if result["passed"] else "red")
-        failures = [Outcome(**outcome).describe(result["code"])
-                    for outcome in shown["outcomes"] + hidden["outcomes"] if outcome["status"] != "passed"]
-    for line in dict.fromkeys(failures) if result["code"] else ["The model gave no code."]:
+        say("\nFAILED: the code fails what the agents could see", "red")
+        failures = result["attempts"][result["chosen"]]["report"]["results"]
+    lines = list(dict.fromkeys(failures)) if result["code"] else ["The model gave no code."]
+    if len(lines) > MOST_FAILURES:
+        lines[MOST_FAILURES:] = [f"The report has {len(lines) - MOST_FAILURES} more."]
+    for line in filter(None, (*lines, wording.cut_short(result) if passed is False else "")):
         say(textwrap.indent(line, "  - "))
+
+
+def _sureness(result: Result) -> None:
+    if sentence := wording.sureness(result):
+        say(sentence, "" if result["sure"] else "yellow")
+    for dispute in result["disputes"][:1]:
+        say(textwrap.indent(disputes.in_words(dispute), "  - "))
 
 
 def _facts(result: Result) -> list[tuple[str, str]]:
     usage, facts = result["usage"], []
     if result["metrics"]:
         facts.append(("metrics", _metrics(result["metrics"])))
-    if result.get("previous_metrics"):
+    if result["previous_metrics"]:
         facts.append(("before", _metrics(result["previous_metrics"])))
-    if result.get("kept"):
+    if result["kept"]:
         kept = result["kept"]
         facts.append(("old tests", f"{sum(test in result['tests'] for test in kept)} of {len(kept)} still pass"))
     if result["coverage"]:
@@ -63,15 +99,15 @@ def _facts(result: Result) -> list[tuple[str, str]]:
     return [
         *facts,
         *_credibility(result["credibility"]),
-        ("cost", f"{count(usage['calls'], 'call')}, {usage['prompt_tokens']:,} tokens read and "
-                 f"{usage['completion_tokens']:,} written, {duration(usage['seconds'])}"),
-        ("isolation", result["isolation"]),
-        ("saved in", result["run_dir"]),
+        ("cost", f"{count(usage['calls'], 'call')}, {wording.tokens(usage)}, {duration(usage['seconds'])}"),
+        *([("cut short", f"{usage['cut']} of {count(len(result['attempts']), 'attempt')}")] if usage["cut"] else []),
+        ("isolation", f"{result['isolation']}, judged {result['judged']}"),
+        ("saved in", result["run_dir"] or ""),
     ]
 
 
-def _metrics(entry: dict[str, Any]) -> str:
-    halstead = entry["halstead"]
+def _metrics(entry: Entry) -> str:
+    halstead = shown_halstead(entry).figures
     return (f"LLOC {entry['lloc']}, complexity {entry['complexity']['max']}, Halstead volume {halstead['volume']:.0f}, "
             f"difficulty {halstead['difficulty']:.1f}, time {halstead['time']:.0f} s, bugs {halstead['bugs']:.3f}")
 

@@ -8,9 +8,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from parts import terminal
+from parts.dialogue import disputes
 from parts.models.chat import Request
+
+if TYPE_CHECKING:
+    from agents import Attempt
+    from parts.results.record import Dispute
 
 COLOURS = {"architect": "magenta", "engineer": "blue", "tester": "cyan"}
 MARGIN = "  | "  # Marks a model's words, so that none can pass for a verdict.
@@ -18,12 +24,16 @@ MARGIN = "  | "  # Marks a model's words, so that none can pass for a verdict.
 
 class Watcher:
     @contextmanager
-    def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None] | None]:
+    def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None]]:
         """Stands around one model call, and gives the function that is handed the reply as it streams."""
-        yield None
+        yield lambda text: None
 
-    def tested(self, number: int, passed: bool, results: Sequence[str]) -> None:
-        """Is told the tester's report on each attempt."""
+    def tested(self, attempts: Sequence[Attempt]) -> None:
+        """Is told of each new attempt, which is the last of `attempts`."""
+
+    def question(self, dispute: Dispute) -> str:
+        """The user's answer to a dispute, as typed. Nothing means that they skip it."""
+        return ""
 
 
 class Screen(Watcher):
@@ -33,7 +43,7 @@ class Screen(Watcher):
         self.prompts = prompts
 
     @contextmanager
-    def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None] | None]:
+    def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None]]:
         terminal.say(f"\n{request.role}: {doing}", COLOURS.get(request.role, "bold"))
         if self.prompts:
             asked = "\n".join(f"[{speaker}] {said}" for speaker, said in request.turns)
@@ -44,10 +54,29 @@ class Screen(Watcher):
         finally:
             stream.close()
 
-    def tested(self, number: int, passed: bool, results: Sequence[str]) -> None:
-        terminal.say(f"\ntester: attempt {number} {'passes' if passed else 'fails'}", "green" if passed else "yellow")
-        for line in results:
+    def tested(self, attempts: Sequence[Attempt]) -> None:
+        attempt, report = attempts[-1], attempts[-1].report
+        whose = " (its own)" if attempt.route == "tester" else ""
+        terminal.say(f"\ntester: attempt {len(attempts)}{whose} {'passes' if report.passed else 'fails'}",
+                     "green" if report.passed else "yellow")
+        differing = disputes.found([each.report for each in attempts]) if report.passed else []
+        for line in (*attempt.mends, *report.faults, *(f"disputed: {disputes.in_words(d)}" for d in differing[:1])):
             terminal.say(textwrap.indent(line, "  - "))
+
+    def question(self, dispute: Dispute) -> str:
+        terminal.say("\ntester: the attempts differ. What should this give?", COLOURS["tester"])
+        terminal.say(textwrap.indent(dispute["call"], "  "))
+        for letter, each in zip(disputes.LETTERS, dispute["answers"]):
+            terminal.say(f"  {letter}) {each['answer']}   ({terminal.count(len(each['attempts']), 'attempt')})")
+        while True:
+            terminal.say("Type a letter, another Python value, `raise` (or `raise ValueError`), or Enter to skip: ",
+                         end="")
+            typed = sys.stdin.readline().strip() if sys.stdin else ""
+            if typed.lower() in ("", "skip"):
+                return ""
+            if disputes.as_example(dispute, typed):
+                return typed
+            terminal.say("That is no whole Python value. Text goes in quotes.", "yellow")
 
 
 class _Stream:

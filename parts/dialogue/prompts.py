@@ -1,10 +1,8 @@
-"""Every word that is said to a model.
+"""Every word that is said to a model about a task. A project's prompts are in project_prompts.py.
 
-Prompts are short and keep their stable part first: on a CPU, reading a prompt costs almost as much
-as writing the reply, and a server reads a beginning that it has seen before for free.
-
-A small model ignores "leave out the docstring", and spends half of its tokens on one. It does copy
-the form of its own last answer, though. So most prompts follow one short, made-up exchange.
+On a CPU, reading a prompt costs almost as much as writing the reply, but a server reads a beginning
+that it has seen before for free. So all roles share one system message, every prompt starts with
+the task, and what the role should do comes last.
 """
 
 from __future__ import annotations
@@ -12,190 +10,124 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from parts.taskfiles import prose
+from parts.analysis import statements
+from parts.box.checks import Suite
 
-SYSTEM = {
-    "architect": "You are the architect. You say in plain words how to solve a task.",
-    "engineer": "You are the engineer. You write short, correct Python.",
-    "tester": "You are the tester. You check Python code against its description.",
-}
-ROLES = (*SYSTEM,)
-NO_CODE = "The reply held no Python code. Reply with all of the code in one ```python block."
-CUT_SHORT = "The reply was cut off at the token limit. Write shorter code."
-MOST_FAILURES = 3
-SAME_WORDING = 3  # attempts in a row, since a server reads a repeated prompt for free
+if TYPE_CHECKING:
+    from tasks import Brief
 
-PLAN = "List the steps in words, briefly."
-TESTS = "Write five asserts with new inputs: ordinary ones, then one for each rule and edge case."
-RUN = ('Each calls run(stdin_text, *arguments), which runs the program and returns what it printed, as in: '
-       'assert "expected" in run("typed line\\n")')
+SYSTEM = "You write short, correct Python."
 
-SHOWN_TASK = """\
-`longest_run(text: str) -> int`
+PLAN = """\
+{task}
 
-Return the length of the longest run of one character in the text.
+As the architect, list the steps to solve it in at most four short lines. No code."""
 
-assert longest_run('abbbc') == 3"""
-SHOWN_STUB = '''\
-def longest_run(text: str) -> int:
-    """Return the length of the longest run of one character in the text.
-    >>> longest_run('abbbc')
-    3
-    """'''
-SHOWN_PLAN = """\
-1. Walk through the text, and count how long the current run is.
-2. Start counting again when the character changes.
-3. Return the largest count, or 0 for no text."""
-SHOWN_CODE = """\
-```python
-def longest_run(text: str) -> int:
-    best = length = 0
-    for i, char in enumerate(text):
-        length = length + 1 if i > 0 and char == text[i - 1] else 1
-        best = max(best, length)
-    return best
-```"""
-SHOWN_TESTS = """\
-```python
-assert longest_run('xxyz') == 2
-assert longest_run('abab') == 1
-assert longest_run('aA') == 1
-assert longest_run(' a  b') == 2
-assert longest_run('') == 0
-```"""
+DRAFT = """\
+{task}
+
+{plan}{allowed} Write the code in one ```python block."""
+
+REPAIR = """\
+{task}
+
+{code}{faults}
+
+{allowed} Write the corrected code in one ```python block."""
+
+TESTS = """\
+{task}
+
+As the tester, write your own solution, then five asserts with new inputs: one for each rule and edge case. \
+{allowed} Reply with one ```python block."""
+
+PROGRAM_TESTS = """\
+{task}
+
+As the tester, write five asserts: one for each rule and edge case. Each calls run(stdin_text, *arguments), \
+which runs the program and returns what it printed, as in: assert "expected" in run("typed line\\n")
+Reply with only the asserts, in one ```python block."""
+
+SINGLE = """\
+{task}
+
+{allowed} {order} in one ```python block."""
 
 
-class Prompt(NamedTuple):
-    text: str
-    demonstration: Sequence[str] = ()
+def plan(brief: Brief) -> str:
+    return PLAN.format(task=_task(brief))
 
 
-def plan(brief: Any) -> Prompt:
-    return _shown(brief, _join(_task(brief), PLAN), _join(SHOWN_TASK, PLAN), SHOWN_PLAN)
+def draft(brief: Brief, packages: Sequence[str], plan: str = "") -> str:
+    return DRAFT.format(task=_task(brief), plan=plan and f"Plan:\n{plan}\n\n", allowed=_allowed(packages))
 
 
-def plain(brief: Any, packages: Sequence[str], show_examples: bool, reason_first: bool) -> Prompt:
+def repair(brief: Brief, packages: Sequence[str], code: str, faults: Sequence[str]) -> str:
+    return REPAIR.format(task=_task(brief), code=code and f"This code is wrong:\n{block(code)}\n",
+                         faults="\n".join(faults), allowed=_allowed(packages))
+
+
+def tests(brief: Brief, packages: Sequence[str]) -> str:
+    return (TESTS if brief.names else PROGRAM_TESTS).format(task=_task(brief), allowed=_allowed(packages))
+
+
+def plain(brief: Brief, packages: Sequence[str], show_examples: bool, reason_first: bool) -> str:
     """The task as it was published, for a single call."""
+    task = _join(_as_published(brief), _examples(brief) if show_examples else "", _previous(brief))
     order = "Reason step by step, then give the code" if reason_first else "Reply with the code"
-    return Prompt(_join(_as_published(brief), _examples(brief) if show_examples else "", _previous(brief),
-                        f"{_allowed(packages)} {order} in one ```python block."))
+    return SINGLE.format(task=task, allowed=_allowed(packages), order=order)
 
 
-def draft(brief: Any, packages: Sequence[str], plan: str, number: int) -> Prompt:
-    """The prompt for attempt `number`, when there may be many.
-
-    A model makes other mistakes when it is asked in other words, so three wordings take turns. The
-    first is right most often, and the others cost fewer tokens. Only the first turn has the plan:
-    if that has not helped by then, it is probably wrong.
-    """
-    if brief.previous or not (brief.names and brief.stub):
-        return _compact(brief, packages, plan)
-    turn, allowed = (number - 1) // SAME_WORDING, _allowed(packages)
-    complete = f"{allowed} Complete this code."
-    return (
-        Prompt(_join(f"{allowed} Write the Python code for {_task(brief)}", _plan(plan if turn == 0 else ""))),
-        Prompt(_join(complete, _as_published(brief), _examples(brief)),
-               (_join(complete, _block(SHOWN_STUB)), SHOWN_CODE)),
-        _compact(brief, packages, ""),
-    )[turn % 3]
+def block(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}python\n{code.strip()}\n{fence}"
 
 
-def repair(brief: Any, packages: Sequence[str], plan: str, code: str, results: Sequence[str], fix: str) -> Prompt:
-    return _compact(brief, packages, plan, _failure(code, results), fix and f"Suggested fix: {fix}",
-                    "Write it correctly.")
-
-
-def tests(brief: Any) -> Prompt:
-    """Shown examples, a small model copies them. So where a signature says how to call the code, it sees none."""
-    if function := _function(brief):
-        brief = brief._replace(description=prose.without_examples(brief.description, function.name), examples=())
-    return _shown(brief, _join(_task(brief), TESTS, "" if brief.names else RUN), _join(SHOWN_TASK, TESTS), SHOWN_TESTS)
-
-
-def fix(brief: Any, code: str, results: Sequence[str]) -> Prompt:
-    return Prompt(_join(brief.description, _failure(code, results), "Explain the mistake in one sentence. No code."))
-
-
-def results(failures: Sequence[Any], defects: Sequence[dict[str, Any]], code: str, cut: bool) -> list[str]:
-    """A line for each of the first few failed outcomes and lint defects."""
-    lines = list(dict.fromkeys(outcome.describe(code) for outcome in failures))[:MOST_FAILURES]
-    lines += [f"Line {defect['line']}: {defect['message']}" for defect in defects[:MOST_FAILURES]]
-    return [*lines, CUT_SHORT] if cut and failures else lines
-
-
-def _compact(brief: Any, packages: Sequence[str], plan: str, *feedback: str) -> Prompt:
-    """The task at its shortest."""
-    if not brief.names:
-        return Prompt(_join(_task(brief), _previous(brief), _plan(plan), *feedback,
-                            f"{_allowed(packages)} Reply with all of the code in one ```python block."))
-    return Prompt(_join(f"{_allowed(packages)} Write {_task(brief)}", _previous(brief), _plan(plan),
-                        *feedback), (f"{_allowed(packages)} Write {SHOWN_TASK}", SHOWN_CODE))
-
-
-def _shown(brief: Any, text: str, *demonstration: str) -> Prompt:
-    """The demonstration is of a function, and would mislead about a program."""
-    return Prompt(text, demonstration if brief.names else ())
-
-
-def _task(brief: Any) -> str:
+def _task(brief: Brief) -> str:
     """A function's signature and description. Its stub would invite the model to copy the docstring."""
-    function = _function(brief)
-    if function is None:
-        return _join(", ".join(f"`{name}`" for name in brief.names), _as_published(brief), _examples(brief))
+    given = [each.node for each in statements.parsed(brief.setup if brief.stub.rstrip().endswith(":") else brief.stub)]
+    wanted = [node for node in given if getattr(node, "name", None) in brief.names]
+    function = wanted[0] if len(wanted) == len(brief.names) == 1 else None
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+        names = ", ".join(f"`{name}`" for name in brief.names)
+        return _join(names, _as_published(brief), _examples(brief), _previous(brief))
     returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
-    given = "\n".join(ast.unparse(node) for node in _statements(brief)
-                      if getattr(node, "name", "") != function.name and getattr(node, "module", "") != "typing")
+    helpers = "\n".join(ast.unparse(node) for node in given
+                        if node is not function and getattr(node, "module", "") != "typing")
     return _join(f"`{function.name}({ast.unparse(function.args)}){returns}`", brief.description,
-                 given and f"It may use:\n{_block(given)}", _examples(brief))
+                 helpers and f"It may use:\n{block(helpers)}", _examples(brief), _previous(brief))
 
 
-def _function(brief: Any) -> ast.FunctionDef | None:
-    """The stub's function, if one plain function is all that is asked for."""
-    wanted = [node for node in _statements(brief) if getattr(node, "name", None) in brief.names]
-    only = wanted[0] if len(wanted) == 1 else None
-    return only if isinstance(only, ast.FunctionDef) and not only.decorator_list else None
-
-
-def _statements(brief: Any) -> list[ast.stmt]:
-    source: str = brief.setup if brief.stub.rstrip().endswith(":") else brief.stub
-    return ast.parse(source).body
-
-
-def _as_published(brief: Any) -> str:
+def _as_published(brief: Brief) -> str:
     described = _squeezed(brief.description) in _squeezed(brief.stub)
-    return _join("" if described else brief.description, brief.stub and _block(brief.stub))
+    return _join("" if described else brief.description, brief.stub and block(brief.stub))
 
 
-def _examples(brief: Any) -> str:
-    """The examples whose calls the description does not spell out already."""
+def _examples(brief: Brief) -> str:
+    """The examples whose calls the description does not spell out already, and the tests that are shown."""
     told = _squeezed(brief.description)
-    return "\n".join(example for example in brief.examples
-                     if _squeezed(example.removeprefix("assert ").partition(" == ")[0]) not in told)
+    lines = [example for example in brief.examples if isinstance(example, str) and (
+        example in brief.answers or _squeezed(example.removeprefix("assert ").partition(" == ")[0]) not in told)]
+    suites = [f"It must pass these tests:\n{block(text)}"
+              for example in brief.examples if isinstance(example, Suite) for text in _texts(example)]
+    return _join("\n".join(lines), *suites)
 
 
-def _plan(plan: str) -> str:
-    return plan and f"Plan:\n{plan}"
+def _texts(suite: Suite) -> list[str]:
+    paths = dict.fromkeys(each.partition("::")[0] for each in suite.select)
+    return [suite.files[path].decode("utf-8-sig", "replace") for path in paths if path in suite.files]
 
 
-def _previous(brief: Any) -> str:
+def _previous(brief: Brief) -> str:
     if not brief.previous:
         return ""
-    return f"Change this code to do that, and keep what it does already:\n{_block(brief.previous)}"
+    return f"Change this code to do that, and keep what it does already:\n{block(brief.previous)}"
 
 
 def _allowed(packages: Sequence[str]) -> str:
     return f"Use the standard library and {', '.join(packages)}." if packages else "Use only the standard library."
-
-
-def _failure(code: str, results: Sequence[str]) -> str:
-    return _join(code and f"This code is wrong:\n{_block(code)}", "\n".join(results))
-
-
-def _block(code: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}python\n{code.strip()}\n{fence}"
 
 
 def _join(*parts: str) -> str:

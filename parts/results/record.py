@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, cast
 
 from parts import files, limits
+from parts.analysis.entry import Entry
 from parts.box.checks import Judged, Outcome
 from parts.errors import InputError
 
@@ -18,6 +19,7 @@ FORMAT = 1
 FILE = "result.json"
 
 Route = Literal["draft", "plan", "tester", "repair"]  # how an attempt came about
+Ending = Literal["", "cut off", "looped", "still thinking"]  # of its reply, if that was not whole
 
 
 class Tally(TypedDict):
@@ -46,7 +48,7 @@ class Attempt(TypedDict):
     kind: Route
     parent: int | None
     mends: list[str]
-    ending: Literal["", "cut off", "looped", "still thinking"]  # of its reply, if that was not whole
+    ending: Ending
     report: Report
 
 
@@ -113,8 +115,8 @@ class Measured(TypedDict):
     examples: list[str]
     tests: list[str]
     coverage: dict[str, Any] | None
-    metrics: dict[str, Any] | None
-    previous_metrics: dict[str, Any] | None
+    metrics: Entry | None
+    previous_metrics: Entry | None
     credibility: dict[str, Any]
 
 

@@ -6,15 +6,19 @@ Every solve ends here, so this module imports little.
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from parts import files, terminal
+from parts.analysis.entry import Entry, shown_halstead
+from parts.box.checks import Outcome
+from parts.results import record, wording
 from parts.results.pages import listings, markup
 from parts.results.pages.markup import Html, badge, join, note, section, tag
-
-Result = dict[str, Any]
+from parts.results.record import Dispute, Result
 
 VERDICTS = {True: ("passed", "good"), False: ("failed", "bad"), None: ("unverified", "warn")}
+ROUTES = {"draft": "draft", "plan": "draft from the plan", "tester": "the tester's own", "repair": "repair"}
 GIST = 70  # characters of a folded attempt's first fault that stay in sight
 METRICS = (  # label, where it is in a metrics entry, format
     ("Logical lines", ("lloc",), ",.0f"),
@@ -27,14 +31,15 @@ METRICS = (  # label, where it is in a metrics entry, format
 )
 
 
-def write(result: Result, folder: files.PathLike) -> None:
-    """Save the page of `result` in `folder`. A "ux" key is the user's rating."""
+def write(result: Result, folder: files.PathLike, ux: int | None = None) -> None:
+    """Save the page of `result` in `folder`. `ux` is the user's rating."""
     markup.write(
         os.path.join(folder, "report.html"),
         f"{result['task']}: {VERDICTS[result['passed']][0]}",
-        _top(result),
+        _top(result, ux),
         section("Task", markup.prose(result["description"])),
         section("The architect's plan", markup.prose(result["plan"])) if result["plan"] else None,
+        _disputes(result),
         _attempts(result),
         _verdict(result),
         _solution(result),
@@ -43,23 +48,28 @@ def write(result: Result, folder: files.PathLike) -> None:
     )
 
 
-def _top(result: Result) -> Html:
+def _top(result: Result, ux: int | None) -> Html:
     usage, hidden = result["usage"], result["hidden"]
+    run = hidden["total"] - hidden["skipped"]
     facts = [
-        ("Hidden checks", f"{hidden['passed']} of {hidden['total']}" if result["verified"] else "none"),
+        ("Hidden checks", f"{hidden['passed']} of {run}" if result["verified"] else "none"),
         ("Credibility", f"{result['credibility']['score']:.0f} of 100"),
         ("Model calls", usage["calls"]),
-        ("Tokens in / out", f"{usage['prompt_tokens']:,} / {usage['completion_tokens']:,}"),
+        ("Tokens in / out" + ", estimated" * usage["estimated"],
+         f"{usage['prompt_tokens']:,} / {usage['completion_tokens']:,}"),
         ("Time", terminal.duration(usage["seconds"])),
     ]
-    if result.get("ux"):
-        facts.append(("Your UX score", f"{result['ux']} of 5"))
+    if ux:
+        facts.append(("Your UX score", f"{ux} of 5"))
+    sureness, cut_short = wording.sureness(result), wording.cut_short(result)
     word, tone = VERDICTS[result["passed"]]
     seed = "" if result["seed"] is None else f" · seed {result['seed']}"
     return markup.header(
         "run", result["task"],
         note(f"{result['model']} · {result['strategy']} strategy{seed} · {result['isolation']} isolation"),
         markup.callout(tag("strong", f"{word.capitalize()}. "), _reason(result), tone=tone),
+        markup.callout(sureness, tone="good" if result["sure"] else "warn") if sureness else None,
+        markup.callout(cut_short, tone="warn") if cut_short and result["passed"] is False else None,
         markup.callout("No model was called: the replies were replayed from a transcript.")
         if result["source"] == "replay" else None,
         markup.tiles(facts),
@@ -72,11 +82,30 @@ def _reason(result: Result) -> str:
         return "The model gave no usable code."
     if result["passed"] is None:
         return "Nothing that was run failed, but this task has no hidden checks to prove the code right."
+    if not result["verified"] and result["passed"]:
+        return f"The code passes {wording.tallied(result['shown'], 'check')}. The agents could see them all."
     if not result["verified"]:
         return "The code fails checks that the agents could see. This task has no hidden checks."
-    seen = f"The code passes {hidden['passed']} of {terminal.count(hidden['total'], 'check')} that the agents never saw"
-    only_examples_fail = hidden["passed"] == hidden["total"] and not result["passed"]
+    seen = f"The code passes {wording.tallied(hidden, 'check')} that the agents never saw"
+    only_examples_fail = 0 < hidden["passed"] == hidden["total"] - hidden["skipped"] and not result["passed"]
     return f"{seen}, but fails an example." if only_examples_fail else f"{seen}."
+
+
+def _disputes(result: Result) -> Html | None:
+    def table(found: Sequence[Dispute]) -> Html:
+        return tag("ul", (tag("li", tag("code", dispute["call"]), (
+            note(tag("code", each["answer"]), " from attempt ", ", ".join(str(n + 1) for n in each["attempts"]))
+            for each in dispute["answers"])) for dispute in found), class_="checks")
+
+    found, body = result["disputes"], []
+    if found:
+        body += [note("These attempts all pass the examples, so some are wrong, or the description leaves the answer "
+                      "open. The simplest call comes first; --ask lets you settle it."), table(found[:1])]
+    if found[1:]:
+        body.append(markup.details(terminal.count(len(found) - 1, "more call"), table(found[1:])))
+    if result["answers"]:
+        body += [tag("h3", "Your answers"), listings.code("\n".join(result["answers"]))]
+    return section("Where attempts differ", body) if body else None
 
 
 def _attempts(result: Result) -> Html:
@@ -91,9 +120,10 @@ def _attempt(result: Result, index: int) -> Html:
     report, parent = attempt["report"], attempt["parent"]
     base = index - 1 if parent is None else parent
     summary = join(
-        tag("strong", f"Attempt {index + 1}"), f" · {attempt['kind']} ",
+        tag("strong", f"Attempt {index + 1}"), f" · {ROUTES[attempt['kind']]} ",
         None if parent is None else f"of {parent + 1} ",
         badge("no fault found", "good") if report["passed"] else badge("fault found", "bad"),
+        join(" ", badge(attempt["ending"], "warn")) if attempt["ending"] else None,
         join(" ", badge("kept")) if chosen else None,
         tag("small", " ", _gist(report["results"][0]), class_="gist") if report["results"] else None,
     )
@@ -105,9 +135,11 @@ def _attempt(result: Result, index: int) -> Html:
         shown = listings.code(attempt["code"])
     faults = (tag("li", tag("code", line)) for line in report["results"])
     found = join(tag("h3", "The tester's report"), tag("ul", faults, class_="checks"))
-    fix = tag("p", tag("strong", "Suggested fix: "), report["fix"]) if report["fix"] else None
+    suggested = report.get("fix")  # Stored runs may have one.
+    fix = tag("p", tag("strong", "Suggested fix: "), suggested) if suggested else None
+    mends = (note(f"Mended without a model: {mend}") for mend in attempt["mends"])
     opened = chosen or len(attempts) <= 3
-    return markup.details(summary, shown, found if report["results"] else None, fix, opened=opened)
+    return markup.details(summary, shown, mends, found if report["results"] else None, fix, opened=opened)
 
 
 def _gist(text: str) -> str:
@@ -118,23 +150,25 @@ def _gist(text: str) -> str:
 def _verdict(result: Result) -> Html | None:
     groups = (("Hidden checks", result["hidden"]), ("Examples that the agents saw", result["shown"]))
     lists = [
-        join(tag("h3", f"{title}: {group['passed']} of {group['total']}"),
-             tag("ul", map(_outcome, group["outcomes"]), class_="checks"))
+        join(tag("h3", f"{title}: {wording.tallied(group, 'check')}"),
+             tag("ul", map(_outcome, record.outcomes(group)), class_="checks"))
         for title, group in groups
         if group["outcomes"]
     ]
-    return section("Verdict", lists) if lists else None
+    way = note(f"Judged {result['judged']}: {wording.JUDGED[result['judged']]}.")
+    return section("Verdict", way, lists) if lists else None
 
 
-def _outcome(outcome: dict[str, Any]) -> Html:
-    passed = outcome["status"] == "passed"
-    lines = outcome["check"].strip().count("\n") + 1
+def _outcome(outcome: Outcome) -> Html:
+    lines = outcome.check.strip().count("\n") + 1
     long = lines > 3  # A benchmark's whole test function is one check.
-    names = ("call",) * long + ("expected", "got", "error", "line", "variables")
-    facts = (note(f"{name}: ", tag("code", outcome[name])) for name in names if outcome.get(name) and not passed)
-    check = f"A check of {lines:,} lines" if long else tag("code", outcome["check"])
-    whole = markup.details("The whole check", listings.code(outcome["check"])) if long else None
-    return tag("li", badge(outcome["status"], "good" if passed else "bad"), " ", check, facts, whole)
+    names = ("call",) * (long or "::" in outcome.check) + ("expected", "got", "error", "path", "line", "variables")
+    facts = (note(f"{name}: ", tag("code", getattr(outcome, name)))
+             for name in names if getattr(outcome, name) and not outcome.passed)
+    check = f"A check of {lines:,} lines" if long else tag("code", outcome.check)
+    whole = markup.details("The whole check", listings.code(outcome.check)) if long else None
+    tone = "bad" if outcome.failed else "good" if outcome.passed else "warn"
+    return tag("li", badge(outcome.status, tone), " ", check, facts, whole)
 
 
 def _solution(result: Result) -> Html | None:
@@ -156,7 +190,7 @@ def _solution(result: Result) -> Html | None:
     return section("The code", body)
 
 
-def measurements(now: dict[str, Any] | None, before: dict[str, Any] | None = None) -> Html | None:
+def measurements(now: Entry | None, before: Entry | None = None) -> Html | None:
     """A metrics entry and its findings, with the change from `before` if that is given."""
     if not now:
         return None
@@ -170,14 +204,15 @@ def measurements(now: dict[str, Any] | None, before: dict[str, Any] | None = Non
                 for found in now["findings"]]
     listed = markup.details(terminal.count(len(findings), "lint finding"), markup.bullets(findings),
                             opened=len(findings) <= 8)
-    meaning = note("Volume, difficulty, time and bugs are Halstead's estimates, from counting operators and operands.")
+    meaning = note(f"Volume, difficulty, time and bugs are estimates: {shown_halstead(now).label}.")
     return section("Metrics", figures, meaning, listed if findings else note("No lint findings."))
 
 
-def _figure(entry: Any, path: tuple[str, ...]) -> float:
+def _figure(entry: Entry, path: tuple[str, ...]) -> float:
+    found: Any = {**entry, "halstead": shown_halstead(entry).figures}
     for key in path:
-        entry = entry[key]
-    return float(entry)
+        found = found[key]
+    return float(found)
 
 
 def credibility(scored: dict[str, Any]) -> Html:

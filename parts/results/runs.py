@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from parts import files, limits
+from parts.analysis import statements
+from parts.box.checks import Check
 from parts.errors import InputError
-from parts.results import exports
-
-FORMAT = 1
+from parts.results import exports, record, run_page
 
 
 class Earlier(NamedTuple):
@@ -21,18 +21,21 @@ class Earlier(NamedTuple):
     names: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     setup: str = ""
+    answers: tuple[str, ...] = ()  # the examples that the user gave when asked
 
 
-def save_code(folder: str, code: str) -> None:
-    files.replace_text(os.path.join(folder, "solution.py"), code)
+def save_code(folder: str, code: str, module: str = "solution") -> None:
+    """solution.py is always there. Where tests import the code by another name, so is a file of that name."""
+    for name in {"solution", module}:
+        files.replace_text(os.path.join(folder, f"{name}.py"), code)
 
 
-def save(folder: str, result: dict[str, Any]) -> None:
-    """Write everything but the transcript and the page. result.json comes last, and marks the run as whole."""
-    save_code(folder, result["code"])
-    exports.write(folder, result["code"], [*result["examples"], *result["tests"]], result["names"], result["setup"],
-                  result["packages"])
-    files.replace_text(os.path.join(folder, "result.json"), json.dumps(result) + "\n")
+def save(folder: str, result: record.Result, checks: Sequence[Check]) -> None:
+    """Write all that the code's file and the transcript leave out. `checks` become its exported tests."""
+    exports.write(folder, {f"{result['module']}.py": result["code"]}, checks, result["names"], result["setup"],
+                  result["packages"], result["module"])
+    record.write(folder, result)
+    run_page.write(result, folder)
 
 
 def earlier(path: str) -> Earlier:
@@ -40,14 +43,15 @@ def earlier(path: str) -> Earlier:
     if not os.path.isdir(path):
         return Earlier(files.read_text(path, limits.SOURCE_FILE))
     code = files.read_text(os.path.join(path, "solution.py"), limits.SOURCE_FILE)
-    stored = os.path.join(path, "result.json")
-    if not os.path.exists(stored):  # The run was interrupted.
+    if not os.path.exists(os.path.join(path, record.FILE)):  # The run was interrupted.
         return Earlier(code)
-    result = files.parse_json(files.read_text(stored, limits.RESULT_FILE), stored)
     try:
-        if result["format"] > FORMAT:
-            raise InputError(f"{stored}: written by a newer threehats; upgrade, or give --from its solution.py")
-        return Earlier(code, str(result["description"]), tuple(map(str, result.get("names", ()))),
-                       tuple(map(str, [*result.get("examples", ()), *result["tests"]])), str(result.get("setup", "")))
+        result = record.read(path)
+        # A suite's test is listed by its name, and cannot be run from that.
+        tests = [test for test in (*result["examples"], *result["tests"]) if statements.parsed(test)]
+        return Earlier(code, str(result["description"]), tuple(map(str, result["names"])), tuple(tests),
+                       str(result["setup"]), tuple(map(str, result["answers"])))
+    except InputError as error:
+        raise InputError(f"{error}; or give --from the solution.py beside it") from None
     except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{stored}: not a run's result; give --from the solution.py beside it") from None
+        raise InputError(f"{path}: not a solve's result; give --from the solution.py in it") from None

@@ -16,9 +16,9 @@ import time
 from pathlib import Path
 
 from parts import files, terminal
+from tests.scripts import RIGHT, WRONG, team
 from tests.server import Server
 from tests.support import ROOT, command, environment
-from tests.test_main import RIGHT, WRONG, team
 
 
 def seconds(words, folder, runs, script=None):

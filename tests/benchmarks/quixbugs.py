@@ -1,9 +1,10 @@
 """threehats beside Aider on every third QuixBugs program: the same model, the same tests, tokens as the server counts.
 
-    python -m tests.benchmarks.quixbugs QUIXBUGS URL MODEL OUT --python PYTHON_WITH_PYTEST [--aider AIDER]
+    python -m tests.benchmarks.quixbugs QUIXBUGS URL MODEL OUT --python PYTHON [--aider AIDER]
 
 QUIXBUGS is a checkout of github.com/jkoppel/QuixBugs. With --aider it runs Aider, else threehats. Aider is told which
-file to change. Its tests, and the final ones for both, run under bubblewrap. Finished programs in OUT are not run again.
+file to change. Its tests, and the final ones for both, run under bubblewrap.
+PYTHON has pytest and pytest-timeout. Finished programs in OUT are not run again.
 """
 
 import argparse
@@ -60,24 +61,25 @@ def project(source, name, folder):
             shutil.copyfile(source / path, folder / path)
 
 
-def confined_tests(python):
+def confined_tests(python, folder):
     return ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/var/tmp", "--setenv", "TMPDIR", "/var/tmp",
-            "--unshare-all", "--die-with-parent", "prlimit", "--as=2000000000", "timeout", "-s", "INT", "20",
-            python, "-B", "-m", "pytest", "-q", "-x", "--tb=short", "-p", "no:cacheprovider"]
+            "--unshare-all", "--die-with-parent", "--chdir", str(folder), "prlimit", "--as=2000000000", "timeout", "100",
+            python, "-B", "-m", "pytest", "-q", "-x", "--tb=short", "--timeout=5",
+            "-p", "no:cacheprovider"]
 
 
 def aider(args, name, folder):
     usages = []
     proxy = counting_proxy(args.url, usages)
     # With --message Aider also runs the tests after each edit, and tries again up to three times.
-    failure = subprocess.run(confined_tests(args.python), cwd=folder, capture_output=True, text=True).stdout
+    failure = subprocess.run(confined_tests(args.python, folder), capture_output=True, text=True).stdout
     with open(folder.with_suffix(".log"), "w") as log:
         subprocess.run(
             [args.aider, f"python_programs/{name}.py", "--model", f"openai/{args.model}", "--no-stream", "--no-git",
              "--openai-api-base", f"http://127.0.0.1:{proxy.server_port}/v1", "--openai-api-key", "none",
              "--yes-always", "--no-check-update", "--no-analytics", "--no-show-model-warnings", "--no-detect-urls",
              "--no-suggest-shell-commands", "--no-show-release-notes", "--timeout", "3000",
-             "--auto-test", "--test-cmd", shlex.join(confined_tests(args.python)),
+             "--auto-test", "--test-cmd", shlex.join(confined_tests(args.python, folder)),
              "--message", f"Make the failing tests pass.\n\n{failure}"],
             cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
             env={**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True"})
@@ -113,7 +115,7 @@ def main():
             judged = folder.with_suffix(".judged")  # Only the program's change counts, never a changed test.
             project(args.source, name, judged)
             (judged / f"python_programs/{name}.py").write_bytes(changed)
-            mended = subprocess.run(confined_tests(args.python), cwd=judged, capture_output=True).returncode == 0
+            mended = subprocess.run(confined_tests(args.python, judged), capture_output=True).returncode == 0
             saved.write_text(json.dumps({**usage, "mended": mended, "seconds": round(time.monotonic() - started)}))
         rows.append(json.loads(saved.read_text()))
         print(name, rows[-1], flush=True)

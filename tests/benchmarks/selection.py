@@ -1,99 +1,112 @@
-"""How well does the team choose, with recorded samples standing in for the model?
+"""How well does the team choose and doubt, with recorded samples standing in for the model?
 
-    python -m tests.benchmarks.selection HumanEval.jsonl.gz EXAMPLES SAMPLES [--tasks even]
+    python -m tests.benchmarks.selection SAMPLES BENCHMARK... [--half 0|1] [--cache FILE]
 
-The files are those of tests/benchmarks/credibility.py. Each task's samples are used in blocks of 20. Our rows run
-`agents.solve` itself, in the real sandbox; the two published rules are worked out from the same outcomes.
-The rule was tuned on the even-numbered tasks, so the odd ones are the test.
+SAMPLES holds {"task_id", "solutions"} lines, and each BENCHMARK is a file of EvalPlus's. Each task's samples are used
+in blocks of ten. Every row runs `agents.solve` itself, in the real sandbox. A recording cannot plan or propose inputs,
+so the architect and the tester say nothing, and a repair is the next sample. The reference solution answers --ask.
 """
 
 import argparse
-import functools
-import math
+import pickle
 import statistics
-from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from pathlib import Path
 
 import agents
 import tasks
 from parts import files, terminal, transcript
-from parts.cli import options
 from parts.cli.watcher import Watcher
+from parts.taskfiles import benchmarks
 from sandbox import Sandbox
-from tests.benchmarks.credibility import LEAKED
 
-BLOCK = 20
-agents.STRATEGIES["choose"] = agents.Strategy(tests=True, resamples=True)  # A recording cannot plan or repair.
+BLOCK = 10
+WAYS = {
+    "the first sample": agents.Settings("direct"),
+    "`sample`": agents.Settings("sample", BLOCK),
+    "`team`": agents.Settings("team", BLOCK + 2),
+    "`team --ask 2`": agents.Settings("team", BLOCK + 2, questions=2),
+}
 
 
 class Remembering:
-    """A sandbox that runs each job once, as every rule meets the same samples."""
+    """A sandbox that runs each job once, as every row meets the same samples."""
 
-    def __init__(self, box):
-        self.once = functools.cache(lambda code, checks, **rest: box.check(code, checks, **rest))
+    def __init__(self, box, known):
+        self.box, self.known, self.timeout = box, known, box.timeout
 
     def check(self, code, checks, **rest):
-        return self.once(code, tuple(checks), **rest)
+        return self.once((code, tuple(checks)), lambda: self.box.check(code, checks, **rest))
+
+    def probe(self, code, probes, **rest):
+        return self.once((code, "probe", tuple(probes)), lambda: self.box.probe(code, probes, **rest))
+
+    def is_right(self, task, code):
+        return self.once((code, task.brief.name), lambda: self.box.check(
+            code, task.checks, names=task.brief.names, setup=task.setup, stop_early=True).passed)
+
+    def once(self, key, work):
+        if key not in self.known:
+            self.known[key] = work()
+        return self.known[key]
 
 
-def ours(brief, samples, tests, box, strategy, budget):
-    """The code that the loop keeps, and how many samples it drew."""
-    replies = {"architect": ["No plan."], "tester": ["\n".join(tests), *["No idea."] * BLOCK],
-               "engineer": [f"```python\n{code}\n```" for code in samples]}
-    model = transcript.Replay({"role": role, "reply": text} for role, texts in replies.items() for text in texts)
-    run = agents.Run(brief, model, box, agents.Settings(strategy, budget), Watcher())
-    agents.solve(run)
-    return [run.attempts[agents.best(run.attempts)].code], len(run.attempts)
+class Reference(Watcher):
+    """A user who knows what the reference solution gives, and skips a call on which that fails."""
+
+    def __init__(self, code, brief, box):
+        self.code, self.brief, self.box = code, brief, box
+
+    def question(self, dispute):
+        outcome, = self.box.probe(self.code, [dispute["call"]], names=self.brief.names)
+        return outcome.got if outcome.passed else ""
 
 
-def codet(brief, samples, tests, box):
-    """The best by examples, and then by CodeT's score: tests passed x the root of how many samples pass just those."""
-    passed = [tuple(outcome.passed for outcome in box.check(code, [*brief.examples, *tests], names=brief.names,
-                                                            setup=brief.setup).outcomes) for code in samples]
-    alike, shown = Counter(passed), len(brief.examples)
-    scores = [(all(each[:shown]), sum(each[shown:]) * math.sqrt(alike[each])) for each in passed]
-    return [code for code, score in zip(samples, scores) if score == max(scores)], len(samples)
+def rows(task, samples, user, box):
+    """(way, solved, sure, samples used, questions) for one block."""
+    records = [{"role": "architect", "reply": ""}, {"role": "tester", "reply": ""},
+               *({"role": "engineer", "reply": f"```python\n{code}\n```"} for code in samples)]
+    for way, settings in WAYS.items():
+        run = agents.Run(task.brief, transcript.Replay(records), box, settings, user)
+        agents.solve(run)
+        code = run.attempts[agents.best(run.attempts)].code
+        yield way, box.is_right(task, code), agents.is_sure(run), len(run.attempts), len(run.calls.asked)
+    codes = (run.trial.read(record["reply"])[0] for record in records[2:])
+    yield "any of the ten", any(box.is_right(task, code) for code in codes), False, BLOCK, 0
 
 
-def rows(task, record, box):
-    """(rule, solved, samples used) for each block. A tie counts as the share of the tied that are right."""
-    box, tests, bare = Remembering(box), record["tests"], task.brief._replace(examples=())
-    found = []
-    for start in range(0, len(record["solutions"]), BLOCK):
-        samples = record["solutions"][start : start + BLOCK]
-        chosen = {
-            "first sample": (samples[:1], 1),
-            "examples, then agreement": codet(task.brief, samples, tests, box),
-            "ours, up to 20 samples": ours(task.brief, samples, tests, box, "choose", BLOCK + 1),
-            "ours, as `team --budget 20`": ours(task.brief, samples, tests, box, "team", BLOCK),
-            "no examples: CodeT's rule": codet(bare, samples, tests, box),
-            "no examples: ours, up to 20 samples": ours(bare, samples, tests, box, "choose", BLOCK + 1),
-            "no examples: ours, as `team --budget 20`": ours(bare, samples, tests, box, "team", BLOCK),
-        }
-        for rule, (codes, used) in chosen.items():
-            right = [box.check(code, task.hidden, names=task.brief.names, setup=task.setup, timeout=1).passed
-                     for code in codes]
-            found.append((rule, statistics.fmean(right), used))
-    return found
+def table(name, found):
+    lines = [(name, "solved", "sure", "of those, wrong", "samples", "questions")]
+    for way, figures in found.items():
+        solved, sure, used, asked = map(statistics.fmean, zip(*figures))
+        wrong = f"{statistics.fmean(not right for right, is_sure, *_ in figures if is_sure):.1%}" if sure else ""
+        lines.append((way, f"{solved:.1%}", f"{sure:.1%}" if sure else "", wrong, f"{used:.1f}", f"{asked:.2f}"))
+    return terminal.table(lines)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "problems", "examples", "samples":
-        parser.add_argument(name)
-    parser.add_argument("--tasks", choices=("even", "odd"), default="odd")
+    parser.add_argument("samples")
+    parser.add_argument("benchmarks", nargs="+")
+    parser.add_argument("--half", type=int, choices=(0, 1), help="only every other task")
+    parser.add_argument("--cache", type=Path, help="keeps the sandbox's findings between trials")
     args = parser.parse_args()
-    known = {task.brief.name: task for task in tasks.load(args.problems, examples=args.examples)}
-    records = [record for _, record in files.read_jsonl(args.samples) if record["task_id"] not in LEAKED
-               and int(record["task_id"].split("/")[1]) % 2 == (args.tasks == "odd")]
-    by_rule = defaultdict(list)
-    with Sandbox(timeout=0.2) as box, ThreadPoolExecutor(options.cores()) as pool:
-        for found in pool.map(lambda record: rows(known[record["task_id"]], record, box), records):
-            for rule, *figures in found:
-                by_rule[rule].append(figures)
-    means = {rule: map(statistics.fmean, zip(*figures)) for rule, figures in by_rule.items()}
-    print(terminal.table([(f"{len(records)} {args.tasks} tasks", "solved", "samples"),
-                          *((rule, f"{solved:.1%}", f"{used:.1f}") for rule, (solved, used) in means.items())]))
+    recorded = {record["task_id"]: record["solutions"] for _, record in files.read_jsonl(args.samples)}
+    known = pickle.loads(args.cache.read_bytes()) if args.cache and args.cache.exists() else {}
+    with Sandbox(timeout=5, trusted_checks=True) as real:
+        box = Remembering(real, known)
+        for path in args.benchmarks:
+            references, found = benchmarks.references(path), defaultdict(list)
+            chosen = [task for task in tasks.load(path) if task.brief.name in recorded]
+            chosen = chosen if args.half is None else chosen[args.half::2]
+            for task in chosen:
+                samples, user = recorded[task.brief.name], Reference(references[task.brief.name], task.brief, box)
+                for start in range(0, len(samples), BLOCK):
+                    for way, *figures in rows(task, samples[start:start + BLOCK], user, box):
+                        found[way].append(figures)
+            print(table(f"{Path(path).name}: {len(chosen)} tasks", found), end="\n\n", flush=True)
+    if args.cache:
+        args.cache.write_bytes(pickle.dumps(known))
 
 
 if __name__ == "__main__":

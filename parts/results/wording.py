@@ -1,0 +1,44 @@
+"""The sentences about a result that the terminal and the page share."""
+
+from __future__ import annotations
+
+from parts.results.record import Result, Tally, Usage
+from parts.terminal import count
+
+ENDINGS = {"cut off": "was cut off at the token limit", "looped": "kept repeating itself, and was stopped",
+           "still thinking": "was still reasoning when its room ended"}
+JUDGED = {"apart": "the checks and the code ran in separate processes",
+          "together": "the checks and the code ran in one process"}
+
+
+def tallied(tally: Tally, noun: str) -> str:
+    """
+    >>> tallied({"passed": 2, "skipped": 1, "total": 4}, "test")
+    '2 of 3 tests (1 more skipped)'
+    """
+    skipped = f" ({tally['skipped']} more skipped)" if tally["skipped"] else ""
+    return f"{tally['passed']} of {count(tally['total'] - tally['skipped'], noun)}{skipped}"
+
+
+def sureness(result: Result) -> str:
+    """Why the run is sure or is not; "" if no attempt passed, as then there is nothing to be sure of."""
+    passing = sum(attempt["report"]["passed"] for attempt in result["attempts"])
+    if result["sure"]:
+        return f"Sure: {result['agreeing']} independent attempts agree on {count(result['inputs'], 'input')}."
+    if result["disputes"]:
+        return f"Not sure: of {passing} attempts that pass the examples, {result['agreeing']} behave like this one."
+    if passing > 1 and result["inputs"]:
+        return f"Not sure: {passing} attempts show no difference, which is too little to go by."
+    return "Not sure: it was compared with no other attempt." if passing and result["inputs"] else ""
+
+
+def cut_short(result: Result) -> str:
+    """What kept the chosen attempt's reply from being whole, if anything did."""
+    ending = result["attempts"][result["chosen"]]["ending"]
+    return ending and f"The reply {ENDINGS[ending]}. Our limit may be the cause; --max-tokens sets it."
+
+
+def tokens(usage: Usage) -> str:
+    about = "about " if usage["estimated"] else ""
+    text = f"{about}{usage['prompt_tokens']:,} tokens read and {about}{usage['completion_tokens']:,} written"
+    return text + " (estimated)" * usage["estimated"]
