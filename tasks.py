@@ -4,7 +4,8 @@ A task has two halves. The `Brief` is everything that the agents may see. The hi
 the `Task` around it, and only the final verdict reads them. The agents are handed the brief, which
 has no way back to its task, so no prompt can leak a check that it never held.
 
-A check is a piece of Python that raises if the code is wrong, usually one `assert`.
+A check is a piece of Python that raises if the code is wrong, usually one `assert`, or a suite
+of unittest or pytest files. The readers in parts/taskfiles/ find them in what the user has written.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from parts import files, limits
 from parts.box.checks import Check
 from parts.errors import InputError
-from parts.taskfiles import benchmarks, prose, taskfile
+from parts.taskfiles import prose, taskfile
 from parts.taskfiles.sections import Sections
 
 if TYPE_CHECKING:
@@ -195,8 +196,11 @@ def load(spec: str, examples: str | None = None) -> list[Task]:
     found = _find(spec)
     if examples is None:
         return found
+    from parts.taskfiles import benchmarks
+
     given = benchmarks.read_examples(examples)
-    return [_showing(task, given.get(task.brief.name, task.brief.examples)) for task in found]
+    return [task._replace(brief=task.brief._replace(examples=given.get(task.brief.name, task.brief.examples)))
+            for task in found]
 
 
 def from_source(source: str, name: str, label: str = "") -> Task:
@@ -277,6 +281,8 @@ def _find(spec: str) -> list[Task]:
         return [from_description(files.read_text(spec, limits.TASK_FILE), name)]
     benchmark = BENCHMARK.fullmatch(spec)
     if benchmark:
+        from parts.taskfiles import benchmarks
+
         return [_task(sections) for sections in benchmarks.read(benchmark["path"], benchmark["task_id"])]
     raise InputError(f"unknown task {spec!r}; choose from {', '.join(BUILT_IN)}, "
                      "or give an exercise's folder, or a .py, .txt, .md, .jsonl, .jsonl.gz or .json file")
@@ -289,7 +295,3 @@ def _task(found: Sections) -> Task:
     brief = Brief(found.name, description, found.stub, found.names, examples, found.shown_setup,
                   program=not found.names, module=found.module)
     return Task(brief, found.hidden, found.setup, found.shown, found.labels)
-
-
-def _showing(task: Task, examples: tuple[Check, ...]) -> Task:
-    return task._replace(brief=task.brief._replace(examples=examples))

@@ -21,9 +21,11 @@ MOST = 20  # examples
 NAME = r"[^\W\d]\w*"
 CALL = re.compile(rf"(?<![\w.])({NAME}) ?\(")
 # What may stand before a call: the start of a line or a sentence, or a word that only introduces.
-LEAD = re.compile(r"(?:^[ \t]*(?:[-*+•>|]|\d+[.)]|>>>)?|[.:;,(…]|\b(?:so|and|thus|then|assert|that|where|while|whereas"
-                  r"|but|like|as|for|with|call|calling|example|instance|eg|Examples?))[ \t`*]*\Z", re.I | re.M)
-LINK = re.compile(r"[`*]*\s*(?:#\s*)?(?:(?P<sign>={1,3}>|-{1,2}>|[➞→⇒]|==?)|(?:(?P<duty>should|must)\s+|will\s+)?"
+LEAD = re.compile(r"(?:^[ \t]*(?:[-*+•>|]|\d+[.)]|>>>)?|[.:;,(…—]"
+                  r"|\b(?:so|and|thus|then|assert|that|where|while|whereas|but|like|as|for|with|call|calling|sure"
+                  r"|expect|examples?|instance|eg))[ \t`*]*\Z", re.I | re.M)
+LINK = re.compile(r"[`*]*\s*(?:#\s*)?(?:(?P<sign>={1,3}>|-{1,2}>|[➞→⇒]|==?)"
+                  r"|(?:(?P<duty>should|must)\s+|(?:will|to)\s+)?"
                   r"(?:returns?|gives?|yields?|equals?|be|is)\b:?)[ \t]*`?")
 # What may follow a result: the end of the line or the sentence, a comment, a reason, or the next example.
 END = re.compile(rf"`?(?:[.!]?\)?[.!]?[ \t]*(?:\n|\Z)|\)?[.!]\s+[^\W\d]|\s+#|\s+\((?!or\b)[^\W\d]"
@@ -32,7 +34,10 @@ END = re.compile(rf"`?(?:[.!]?\)?[.!]?[ \t]*(?:\n|\Z)|\)?[.!]\s+[^\W\d]|\s+#|\s+
 FAULT = re.compile(r"(?i)\b(?:currently|current (?:code|version|implementation|function|behaviou?r)|right now|today"
                    r"|at (?:the moment|present)|used to (?:return|give|be)|wrong(?:ly)?|incorrect(?:ly)?|bug(?:s|gy)?"
                    r"|broken|mistake(?:nly)?|but (?:it )?should|instead of \d|fix (?:it|this|that))\b")
-DOUBT = re.compile(r"(?i)\b(?:not|never|no longer|if|unless|whether|suppose|now|old|naive|before)\b|n't\b")
+# These, in the sentence before a call or just after its result, say the same of that one call.
+DOUBT = re.compile(r"(?i)^\s*(?:if|when|unless|suppose|now|before|previously)\b|\b(?:bad|counter-?example):\s*\Z"
+                   r"|(?:\b(?:not|never|no longer|if|whether|old|naive)|n't)\b[^,:]*\Z")
+RETRACTED = re.compile(r"(?i)\W*(?:expected|(?:it|that|this) should (?:be|return|give) \S+\s*$)", re.M)
 INPUT_OUTPUT = re.compile(r"^[ \t]*Input:(?P<input>(?:.*\n){1,6}?)[ \t]*Output:[ \t]*", re.M)
 FOR_OUTPUT = re.compile(r"^[ \t]*For (?P<input>\w+ = .{1,400}?),? {1,3}the (?:output|result) should be ", re.M)
 STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
@@ -90,6 +95,8 @@ def examples(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     >>> examples("So half(8) => 4, and half(1) returns 0.5. half(3) gives 1, 2.", ("half",))
     ('assert half(8) == 4', 'assert half(1) == 0.5')
     """
+    if '"' not in text:  # A word processor has curled the quotes.
+        text = text.replace("“", '"').replace("”", '"')
     found = [*_calls(text, set(names)), *(_inputs(text, names[0]) if len(names) == 1 else ())]
     values: dict[str, set[str]] = {}
     shapes: dict[str, set[bool]] = {}
@@ -121,7 +128,7 @@ def _calls(text: str, names: set[str]) -> Iterator[Found]:
         window = text[start.end() - 1:start.end() + 2 * LONGEST]
         arguments = _bracketed(window)
         call = _literal_call(start[1] + arguments)
-        clause = re.split(r"[.:;!?]\s|\n|e\.g\.|[Ee]xample", before)[-1]
+        clause = re.split(r"[.;!?]\s|\n|e\.g\.|\b[Ee]xample", before)[-1]
         if not call or not LEAD.search(before) or DOUBT.search(clause):
             continue
         rest = window[len(arguments):]
@@ -174,7 +181,7 @@ def _value(text: str) -> str:
     goes_on = not rest.partition("\n")[0].strip() and (_literal(_expression(following)) or following.startswith("="))
     value = _literal(_expression(source.title() if source in ("true", "false") else source))
     half_tuple = source.startswith("(") and not value.startswith("(")  # ("a") may be meant as ("a",).
-    return value if END.match(rest) and not (goes_on or half_tuple) else ""
+    return value if END.match(rest) and not (goes_on or half_tuple or RETRACTED.match(rest)) else ""
 
 
 def _expression(source: str) -> ast.expr | None:

@@ -37,11 +37,14 @@ def read(shown: Sequence[str], hidden: Sequence[str], names: Sequence[str] = (),
     A test that is among both is hidden, unless it was named more exactly as one to show.
     """
     to_show, to_hide = _choose(shown), _choose(hidden)
-    folders = {path for spec in shown if os.path.isdir(spec) for path in _choose([spec])}
-    to_show = {path: tests for path, tests in to_show.items() if not (path in folders and "" in to_hide.get(path, ()))}
     trees = {path: parse(_text(path), str(path)) for path in (*to_show, *to_hide)}
     for path, tests in (*to_show.items(), *to_hide.items()):
         _refuse_missing(path, tests, trees[path])
+    to_show = {path: tests for path, tests in to_show.items()
+               if any(map(testfiles.is_test, _tests(parse(_only(path, tests, to_hide.get(path, [])), "")).values()))
+               or path not in to_hide}
+    if shown and not to_show:
+        raise InputError(f"{shown[0]}: these tests are all hidden too; give each to --tests or to --hidden")
     module = module or _module_under_test(trees, names)
     taken = [name for tree in trees.values() for name in testfiles.imports(tree).get(module, ())]
     return Tests(tuple(_suites(to_show, module, to_hide)), tuple(_suites(to_hide, module, {})), module,
@@ -68,9 +71,8 @@ def _choose(specs: Sequence[str]) -> Chosen:
         else:
             found = [path]
         for each in found:
-            same = next((other for other in chosen if other.resolve() == each.resolve()), each)
-            chosen.setdefault(same, []).append(name)
-    return {Path(os.path.abspath(path)): names for path, names in chosen.items()}
+            chosen.setdefault(each.parent.resolve() / each.name, []).append(name)
+    return chosen
 
 
 def _tests(tree: ast.Module) -> dict[str, ast.stmt]:
@@ -206,13 +208,14 @@ def _local(module: str, importer: Path) -> list[Path]:
 
 
 def _data(tree: ast.Module, path: Path, root: Path) -> Iterator[Path]:
-    """The files other than Python that a string in the tests names, or whose folder it names."""
-    words = {node.value for node in syntax.walk(tree.body)
+    """The files other than Python that a string in the tests names, or whose folder it names or begins with."""
+    words = {node.value.removeprefix("./") for node in syntax.walk(tree.body)
              if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     for folder in dict.fromkeys([path.parent, root]):
         listed = {name for name in os.listdir(folder) if not name.startswith(".")}
-        for name in sorted(listed & {word.removeprefix("./").partition("/")[0] for word in words}):
-            inside = _files(folder / name) if (folder / name).is_dir() else [folder / name]
+        for word in sorted(word for word in words if word.partition("/")[0] in listed and ".." not in word):
+            named = folder / word if os.path.exists(folder / word) else folder / word.partition("/")[0]
+            inside = _files(named) if named.is_dir() else [named]
             yield from (each for each in inside if each.suffix not in (".py", ".pyc") and each.is_file())
 
 

@@ -39,6 +39,10 @@ f(6) currently returns 5, which is wrong
 Currently, f(6) returns 5.
 f(6) returns 5. That is wrong.
 Bug: f(6) == 5
+Counterexample: f(6) == 5
+f(6) returns 5. It should be 4.
+f(6) returns 5 (expected 4)
+If the cache is cold, f(6) is 5
 f(6) returns 5, but should return 6
 It is not true that f(6) == 5
 If f(6) == 5, stop.
@@ -74,11 +78,15 @@ class Prose(unittest.TestCase):
         text = "Currently f(1) returns 5. f(1) should return 2."
         self.assertEqual(prose.examples(text, ("f",)), ("assert f(1) == 2",))
 
+    def test_curled_quotes_are_quotes(self):
+        self.assertEqual(prose.examples("f(“ab”) gives “ba”.", ("f",)), ("assert f('ab') == 'ba'",))
+
     def test_several_in_a_sentence(self):
         self.assertEqual(len(prose.examples("f(1) == 2, f(2) == 4 and f(3) == 6; f(4) is 8.", ("f",))), 4)
 
     def test_a_function_is_named_in_plain_words_or_by_its_examples(self):
         for text in ("Write a function is_leap that knows leap years... is_leap(1900) == False",
+                     "Write a function is_leap that says if a year is leap, so is_leap(1900) == False",
                      "Write a function called is_leap. For example, is_leap(1900) returns False.",
                      "Tell leap years, using the function divmod(). is_leap(1900) == False"):
             brief = tasks.from_description(text).brief

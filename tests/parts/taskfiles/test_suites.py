@@ -53,7 +53,7 @@ class TestFiles(Reading):
                  "def cases(): return json.loads((pathlib.Path(__file__).parent / 'data/cases.json').read_text())")
         task = self.load({"tests/__init__.py": "", "tests/test_all.py": test, "tests/tools.py": tools,
                           "tests/data/cases.json": "[[3, 6]]", "tests/answer.py": REFERENCE, "calc.py": REFERENCE,
-                          "tests/notes.txt": "31337"}, shown=["tests"])
+                          "tests/data/other.json": "31337"}, shown=["tests"])
         self.assertNotIn("31337", repr(task.brief))
         self.assert_tells_apart(task, RIGHT, WRONG)
 
@@ -66,6 +66,10 @@ class TestFiles(Reading):
                 self.assertNotIn("31337", repr(task.brief))
                 self.assertTrue(self.box.check(WRONG, task.brief.examples).passed)
                 self.assert_tells_apart(task, RIGHT, WRONG)
+
+    def test_something_must_be_left_to_show(self):
+        with self.assertRaisesRegex(InputError, "all hidden too"):
+            self.load({"t.py": PLAIN}, ["t.py"], ["t.py::test_three"])
 
     def test_they_add_to_a_task_file(self):
         task = tasks.from_source('def double(x):\n    "Twice x."\nassert double(2) == 4', "task")
