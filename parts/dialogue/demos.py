@@ -21,7 +21,8 @@ from parts.analysis.syntax import DEFINITIONS, FUNCTIONS
 
 SHOWING = re.compile(r"(pprint\.)?p?print|input|(sys\.)?exit|quit|sys\.std[\w.]+|(unit|py)test\.main|doctest\.\w+")
 READING = re.compile(r"\b(input|stdin|argv|argparse|fileinput)\b")
-HEADING = re.compile(r"(?im)^#+ *(examples?|usage|demo\w*|test\w*|driver)\b")
+TESTING = re.compile(r"\b(assert|doctest|unittest|pytest|test_\w+)\b")
+HEADING = re.compile(r"(?im)^ *#+ *(examples?|usage|demo\w*|test\w*|driver)\b")
 TEST_NAME = re.compile(r"test_|Test[A-Z_]|\w*Tests?$")
 FAR_REACHING = frozenset({"open", "setattr", "delattr", "exec", "eval", "globals", "vars", "locals", "__import__"})
 
@@ -68,7 +69,7 @@ class _Reader:
         for index, each in enumerate(self.code):
             begun = begun or (index > self.last and bool(HEADING.search(each.text)))
             if statements.is_main_guard(each.node):  # It never runs on import, but may be a program's way in.
-                spare = not self._is_entry(index)
+                spare = self._is_demo_guard(index)
             elif isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
                 spare = is_test(each) and (self._leads_to_code(index) or "unittest" in each.uses)
             else:
@@ -163,12 +164,16 @@ class _Reader:
             return False
         return each.binds <= BUILTINS | (self.names & each.uses) and bool(each.binds)
 
-    def _is_entry(self, index: int) -> bool:
-        """Whether a main guard has an `else`, or makes a program of the code."""
-        guard = self.code[index]
-        texts = [guard.text, *(self.helpers[name].text for name in self.reach(index) if name in self.helpers)]
-        texts += [each.text for each in self.code if each.binds & self.reach(index) & self.names]
-        return bool(getattr(guard.node, "orelse", ()) or "main" in self.names or READING.search("\n".join(texts)))
+    def _is_demo_guard(self, index: int) -> bool:
+        """Whether a main guard reads no input, and tests the code, prints samples or calls itself an example."""
+        guard, reach = self.code[index], self.reach(index)
+        text = statements.join([guard, *(each for each in self.code if each.binds & reach - self.imported)])
+        if getattr(guard.node, "orelse", ()) or "main" in self.names or READING.search(text):
+            return False
+        body = syntax.clauses(guard.node)
+        prints = any(map(_is_showing, syntax.walk(body))) and bool(guard.uses & self.names)
+        only_samples = prints and all(isinstance(node, (ast.Assign, ast.Expr)) for node in body)
+        return only_samples or bool(TESTING.search(guard.text) or HEADING.search(guard.text))
 
 
 def _is_showing(node: ast.AST) -> bool:

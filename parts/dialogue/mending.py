@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from parts.analysis import statements, syntax
 from parts.analysis.statements import Statement
@@ -83,6 +83,7 @@ def loadable(code: str, names: Sequence[str], loads: Callable[[str], Outcome]) -
 def _misnamed(code: Sequence[Statement], names: Sequence[str], given: Sequence[Statement]) -> dict[str, str]:
     """The name that each definition should have: it differs only in spelling, or nothing else can be meant."""
     defined = statements.bound([*code, *stubs.support(given, names)])
+    defined |= statements.used(code) & statements.BUILTINS  # To take over `sum` would change what the code means by it.
     absent = [name for name in names if name not in defined]
     taken = statements.bound(given) | set(names)
     spare = {each.node.name: each for each in code if isinstance(each.node, syntax.DEFINITIONS)
@@ -90,15 +91,18 @@ def _misnamed(code: Sequence[Statement], names: Sequence[str], given: Sequence[S
     found = {}
     for name in absent:
         options = [old for old in spare if _spelling(old) == _spelling(name)]
-        if not options and len(names) == 1:
-            spare.pop("main", None)
-            helpers = {used for each in spare.values() for used in each.uses - each.binds}
-            options = [old for old in spare if old not in helpers]
+        options = options or (_outermost(spare) if len(names) == 1 else [])
         wanted = next((each.node for each in given if name in each.binds), None)
-        hides_builtin = name in statements.BUILTINS and name in statements.used(code)
-        if len(options) == 1 and _can_stand_for(spare[options[0]].node, wanted, name) and not hides_builtin:
+        if len(options) == 1 and _can_stand_for(spare[options[0]].node, wanted, name):
             found[options[0]] = name
     return found
+
+
+def _outermost(definitions: Mapping[str, Statement]) -> list[str]:
+    """Those that are no other's helper. A `main` only shows the others off."""
+    real = {name: each for name, each in definitions.items() if name != "main"}
+    helpers = {used for each in real.values() for used in each.uses - each.binds}
+    return [name for name in real if name not in helpers]
 
 
 def _spelling(name: str) -> str:
@@ -119,21 +123,32 @@ def _renamed(code: Sequence[Statement], old: str, new: str) -> list[Statement]:
     """`code` with `old` called `new`. Where either name also means something else, `new` is a second name instead."""
     source = statements.join(code)
     tree = syntax.parse(source)
-    nodes, lines = syntax.walk([tree]), source.encode().split(b"\n")
-    variables = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-    variables |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    places = [node for node in nodes if isinstance(node, ast.Name) and node.id == old]
+    if {old, new}.isdisjoint(_inner_names(tree)):
+        renamed = statements.parsed(_replaced(source, tree, old, new))
+        if statements.shape(*(node for each in renamed for node in each.nodes)) == statements.shape(*tree.body):
+            return renamed  # It may not be: before Python 3.12, a name in an f-string has no exact place.
+    return [*code, *statements.parse(f"\n\n{new} = {old}")]
+
+
+def _inner_names(tree: ast.Module) -> set[str]:
+    """The names of all variables, parameters and nested definitions."""
+    nodes = syntax.walk([tree])
+    found = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    found |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return found | {node.name for dotted, node in syntax.definitions(tree) if "." in dotted}
+
+
+def _replaced(source: str, tree: ast.Module, old: str, new: str) -> str:
+    """`source` with `new` wherever `old` is a name, and not a word in a string. Its `tree` is changed to match."""
+    lines = source.encode().split(b"\n")  # The tree counts columns in bytes.
+    places = [node for node in syntax.walk([tree]) if isinstance(node, ast.Name) and node.id == old]
     for place in sorted(places, key=lambda node: -node.col_offset):
         line = lines[place.lineno - 1]
         lines[place.lineno - 1] = line[:place.col_offset] + new.encode() + line[place.end_col_offset:]
         place.id = new
     for node in tree.body:
         if isinstance(node, syntax.DEFINITIONS) and node.name == old:
-            lines[node.lineno - 1] = re.sub(rf"\b{old}\b", new, lines[node.lineno - 1].decode(), count=1).encode()
+            header = lines[node.lineno - 1].decode(errors="replace")
+            lines[node.lineno - 1] = re.sub(rf"\b{old}\b", new, header, count=1).encode()
             node.name = new
-    renamed = statements.parsed(b"\n".join(lines).decode(errors="replace"))
-    is_exact = statements.shape(*(node for each in renamed for node in each.nodes)) == statements.shape(*tree.body)
-    is_nested = any(name.endswith((f".{old}", f".{new}")) for name, _ in syntax.definitions(tree))
-    if is_exact and not is_nested and not variables & {old, new}:
-        return renamed
-    return [*code, *statements.parse(f"\n\n{new} = {old}")]
+    return b"\n".join(lines).decode(errors="replace")

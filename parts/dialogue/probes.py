@@ -81,24 +81,23 @@ class Cutter:
         theirs = self.names | objects
         if not _read(node) & theirs or (isinstance(node, ast.Name) and node.id in self.names):
             return []
-        if not isinstance(node, ast.expr):
-            return [each for child in syntax.children(node) for each in self._subjects(child, objects)]
         if isinstance(node, ast.Call) and callee(node) == "raises" and len(node.args) > 1:
-            function, *arguments = node.args[1:]
-            called = function.body if isinstance(function, ast.Lambda) else ast.Call(function, arguments, node.keywords)
-            return self._subjects(called, objects)
+            return self._subjects(_raising_call(node), objects)
         if isinstance(node, COMPREHENSIONS) and _read(node.elt) & theirs:
             return [ast.ListComp(each, node.generators) for each in self._subjects(node.elt, objects)]
+        if isinstance(node, ast.expr) and (answer := self._answer(node, objects)):
+            return [answer]
+        return [each for child in syntax.children(node) for each in self._subjects(child, objects)]
+
+    def _answer(self, node: ast.expr, objects: set[str]) -> ast.expr | None:
+        """A function's call without what follows it, or the whole of a question to an object."""
         root = _root(node)
-        is_function = callee(root) in self.names and not callee(root)[0].isupper()
-        if is_function and isinstance(root, ast.Call):
-            return [root]
         if self._is_object(root, objects) or getattr(root, "id", "") in self.names:
-            return [node]
-        children = syntax.children(node)
-        held = sum(self._is_object(child, objects) for child in children)
-        return [node] if held and _operates(node, held) else [
-            each for child in children for each in self._subjects(child, objects)]
+            return node
+        if callee(root) in self.names:
+            return root
+        held = sum(self._is_object(child, objects) for child in syntax.children(node))
+        return node if held and _operates(node, held) else None
 
     def _is_object(self, node: ast.AST, objects: set[str]) -> bool:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
@@ -128,6 +127,10 @@ class Cutter:
         shared = {name for name, _ in step.reads & wanted}
         if shared & asking.objects or (shared and not step.observes and not statements.binds(step.node)):
             return True
+        return self._sets_scene(step, asking)
+
+    def _sets_scene(self, step: _Step, asking: _Step) -> bool:
+        """Whether `step` may prepare a later one, although they share no variable."""
         called = _read(step.node) & self.names
         if "run" in called and self.scenario.test:  # The runs of one test share its folder.
             return True
@@ -145,9 +148,19 @@ class Cutter:
             return [step.node]
         if not isinstance(step.node, (ast.Assert, ast.Expr)) or "raises" in _read(step.node):
             return []
-        return [ast.Expr(each) for each in self._asked(at) if any(
-            isinstance(part, ast.Call) and callee(part) not in statements.BUILTINS - {"next", *self.names}
-            or isinstance(getattr(part, "func", None), ast.Attribute) for part in ast.walk(each))]
+        return [ast.Expr(each) for each in self._asked(at) if any(map(self._may_act, ast.walk(each)))]
+
+    def _may_act(self, node: ast.AST) -> bool:
+        """Whether it is a call that could change something, as `len(stack)` could not."""
+        if not isinstance(node, ast.Call):
+            return False
+        return not isinstance(node.func, ast.Name) or node.func.id not in statements.BUILTINS - {"next", *self.names}
+
+
+def _raising_call(raises: ast.Call) -> ast.expr:
+    """The call that `raises(Error, function, *args)` makes."""
+    function, *arguments = raises.args[1:]
+    return function.body if isinstance(function, ast.Lambda) else ast.Call(function, arguments, raises.keywords)
 
 
 def _operates(node: ast.expr, held: int) -> bool:

@@ -43,20 +43,27 @@ def laid_out(nodes: Sequence[ast.stmt]) -> list[Scenario]:
     >>> [ast.unparse(step) for step in laid_out(loop.body)[0].steps]
     ['x = 1', 'y = 2', 'assert f(x) == y']
     """
-    known = _known(nodes, {})
-    helpers = {node.name: node for node in nodes if isinstance(node, FUNCTIONS) and is_test(node) and node.args.args}
-    found = [Scenario(_steps([node for node in nodes if not is_test(node)], helpers))]
     called = {callee(node) for node in syntax.walk(nodes)}
-    shared = [step for step in found[0].steps if not observes(step) or isinstance(step, syntax.DEFINITIONS)]
-    for node in filter(is_test, nodes):
-        members = [_without_self(each) for each in node.body] if isinstance(node, ast.ClassDef) else [node]
-        inner, common = _known(members, known), shared + [each for each in members if not is_test(each)]
-        for test in members:
-            if is_test(test) and isinstance(test, FUNCTIONS) and not (test.name in helpers and test.name in called):
-                for before in _preparations(test, inner):
-                    start = [*common, *_steps(before, inner)]
-                    found.append(Scenario(start + _steps(test.body, _known(before, inner)), len(start), test))
+    helpers = [node for node in nodes if isinstance(node, FUNCTIONS) and node.args.args and node.name in called]
+    top = _steps([node for node in nodes if not is_test(node)], _known(helpers, {}))
+    shared = [step for step in top if not observes(step) or isinstance(step, syntax.DEFINITIONS)]
+    found, known = [Scenario(top)], _known(nodes, {})
+    for node in nodes:
+        if is_test(node) and node not in helpers:
+            found += _of_tests(node, shared, known)
     return found
+
+
+def _of_tests(node: ast.stmt, shared: Sequence[ast.stmt], outer: Known) -> Iterator[Scenario]:
+    """The scenarios of a test function, or of a class of them."""
+    members = [_without_self(each) for each in node.body] if isinstance(node, ast.ClassDef) else [node]
+    known = _known(members, outer)
+    common = [*shared, *itertools.filterfalse(is_test, members)]
+    for test in members:
+        if is_test(test) and isinstance(test, FUNCTIONS):
+            for before in _preparations(test, known):
+                start = common + _steps(before, known)
+                yield Scenario(start + _steps(test.body, _known(before, known)), len(start), test)
 
 
 def is_test(node: ast.AST) -> bool:
@@ -162,44 +169,56 @@ def _opened(node: ast.stmt, known: Known) -> list[ast.stmt]:
     is_subtest = isinstance(node, ast.With) and callee(node.items[0].context_expr) == "subTest"
     if is_subtest or statements.is_main_guard(node):
         return list(getattr(node, "body", []))
-    if isinstance(node, ast.For) and not any(isinstance(part, (ast.Break, ast.Continue)) for part in ast.walk(node)):
-        calls = [getattr(each, "value", None) for each in node.body if isinstance(each, ast.Expr)]
-        is_trial = observes(node) or any(isinstance(getattr(call, "func", None), ast.Name) for call in calls)
-        rows = _rows(node.iter, known) if is_trial else []
-        return [step for row in rows for step in (*_assignments(node.target, row), *node.body)]
-    call = node.value if isinstance(node, ast.Expr) else None
-    if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
-        helper = known.get(call.func.id)
-        if isinstance(helper, FUNCTIONS) and observes(helper):
-            parameters = [arg.arg for arg in helper.args.args]
-            values = dict(zip(reversed(parameters), reversed(helper.args.defaults)))
-            values |= dict(zip(parameters, call.args)) | {each.arg or "_": each.value for each in call.keywords}
-            return [step for name, value in values.items()
-                    for step in _assignments(ast.Name(name, ast.Store()), value)] + helper.body
-    return []
+    if isinstance(node, ast.For):
+        return _unrolled(node, known)
+    return _entered(node.value, known) if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else []
+
+
+def _unrolled(loop: ast.For, known: Known) -> list[ast.stmt]:
+    """A loop that tries something on each row of a table, written out. One that only builds a value stays a loop."""
+    if any(isinstance(part, (ast.Break, ast.Continue)) for part in ast.walk(loop)):
+        return []
+    callees = [getattr(each.value, "func", None) for each in loop.body if isinstance(each, ast.Expr)]
+    if not (observes(loop) or any(isinstance(each, ast.Name) for each in callees)):
+        return []
+    return [step for row in _rows(loop.iter, known) for step in (*_assignments(loop.target, row), *loop.body)]
+
+
+def _entered(call: ast.Call, known: Known) -> list[ast.stmt]:
+    """The body of the tester's own helper, after its arguments."""
+    helper = known.get(getattr(call.func, "id", ""))
+    if not (isinstance(helper, FUNCTIONS) and observes(helper)):
+        return []
+    parameters = [arg.arg for arg in helper.args.args]
+    values = dict(zip(reversed(parameters), reversed(helper.args.defaults)))
+    values |= dict(zip(parameters, call.args))
+    values |= {each.arg or "_": each.value for each in call.keywords}
+    return [ast.Assign([ast.Name(name, ast.Store())], value, lineno=1) for name, value in values.items()] + helper.body
 
 
 def _rows(table: ast.AST, known: Known) -> list[ast.expr]:
     """What a loop over `table` would give, where that can be read off; otherwise nothing."""
-    table = known.get(table.id, table) if isinstance(table, ast.Name) else table
-    if isinstance(table, (ast.List, ast.Tuple, ast.Set)):
-        return table.elts[:MOST_ROWS]
+    value = known.get(table.id) if isinstance(table, ast.Name) else table
+    if isinstance(value, (ast.List, ast.Tuple, ast.Set)):
+        return value.elts[:MOST_ROWS]
     if not isinstance(table, ast.Call):
         return []
     numbers = [arg.value for arg in table.args if isinstance(arg, ast.Constant) and type(arg.value) is int]
-    owner = getattr(table.func, "value", None)
-    owner = known.get(owner.id) if isinstance(owner, ast.Name) else owner
-    columns: list[Sequence[ast.expr | None]] = []
     if callee(table) == "range" and len(numbers) == len(table.args) in (1, 2):
         return [] if range(*numbers)[MOST_ROWS:] else [ast.Constant(number) for number in range(*numbers)]
-    if callee(table) == "items" and isinstance(owner, ast.Dict):
-        columns = [owner.keys, owner.values]
-    elif callee(table) == "zip":
-        columns = [_rows(arg, {} if isinstance(arg, ast.Call) else known) for arg in table.args]
-    elif callee(table) == "enumerate" and table.args:
-        counts = [ast.Constant(sum(numbers) + number) for number in range(MOST_ROWS)]
-        columns = [counts, _rows(table.args[0], {} if isinstance(table.args[0], ast.Call) else known)]
-    return [ast.Tuple(list(filter(None, row)), ast.Load()) for row in itertools.islice(zip(*columns), MOST_ROWS)]
+    rows = itertools.islice(zip(*_columns(table, sum(numbers), known)), MOST_ROWS)
+    return [ast.Tuple(list(row), ast.Load()) for row in rows]
+
+
+def _columns(call: ast.Call, start: int, known: Known) -> list[list[ast.expr]]:
+    """What `zip`, `enumerate` or a dict's `items` would pair up."""
+    owner = getattr(call.func, "value", None)
+    owner = known.get(owner.id) if isinstance(owner, ast.Name) else owner
+    if callee(call) == "items" and isinstance(owner, ast.Dict):
+        return [[key or ast.Constant(None) for key in owner.keys], owner.values]
+    if callee(call) == "enumerate" and call.args:
+        return [[ast.Constant(start + number) for number in range(MOST_ROWS)], _rows(call.args[0], known)]
+    return [_rows(arg, known) for arg in call.args] if callee(call) == "zip" else []
 
 
 def _assignments(target: ast.expr, value: ast.expr) -> list[ast.stmt]:

@@ -75,26 +75,35 @@ def without_tests(code: Sequence[Statement], names: Sequence[str]) -> list[State
 
 def apart(code: Sequence[Statement], names: Sequence[str]) -> Tested:
     """The tests in `code`."""
-    attributes = [node for node in syntax.walk(node for each in code for node in each.nodes)
-                  if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)]
-    variables = statements.bound(each for each in code if not isinstance(each.node, ast.Import))
-    imported = statements.bound(code) - variables | {"solution"} - variables
-    modules = {getattr(node.value, "id", "") for node in attributes if node.attr in names} & imported
-    modules = {module for module in modules if not packages.is_standard(module)}
-    theirs = {*names, *(node.attr for node in attributes if getattr(node.value, "id", "") in modules)}
+    modules, reached = _as_module(code, names)
     solving = statements.needed(code, names)
-    tests = []
+    theirs, tests = {*names, *reached}, []
     for each in code:
         is_error = isinstance(each.node, ast.ClassDef) and each.node.name.endswith(("Error", "Exception"))
         if _imports_solution(each.node, names) or (is_error and each.binds & solving):
             theirs |= each.binds
         elif not each.binds & {*names, *modules, "run", "raises"}:
             tests.append(each)
-    testing = statements.needed(tests, statements.used(
-        each for each in tests if scenarios.observes(each.node) and not each.binds & solving or each.uses & theirs))
-    private = solving - testing - theirs - statements.BUILTINS
-    tests = [each for each in tests if not (each.binds or each.uses) & private]
-    return Tested(tests, frozenset(names), frozenset(theirs), frozenset(modules))
+    return Tested(_without_helpers(tests, solving, theirs), frozenset(names), frozenset(theirs), frozenset(modules))
+
+
+def _as_module(code: Sequence[Statement], names: Sequence[str]) -> tuple[set[str], set[str]]:
+    """The modules through which `code` reaches `names`, as in `calc.add`, and all that it takes from them."""
+    dotted = [(node.value.id, node.attr) for node in syntax.walk(node for each in code for node in each.nodes)
+              if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)]
+    variables = statements.bound(each for each in code if not isinstance(each.node, ast.Import))
+    imported = {"solution", *statements.bound(code)} - variables
+    modules = {owner for owner, name in dotted if name in names} & imported
+    modules -= set(filter(packages.is_standard, modules))
+    return modules, {name for owner, name in dotted if owner in modules}
+
+
+def _without_helpers(tests: Sequence[Statement], solving: set[str], theirs: set[str]) -> list[Statement]:
+    """`tests` without what only the tester's solution needed, which is among the names in `solving`."""
+    testing = [each for each in tests
+               if each.uses & theirs or (scenarios.observes(each.node) and not each.binds & solving)]
+    private = solving - statements.needed(tests, statements.used(testing)) - theirs - statements.BUILTINS
+    return [each for each in tests if not (each.binds or each.uses) & private]
 
 
 def _imports_solution(node: ast.stmt, names: Sequence[str]) -> bool:

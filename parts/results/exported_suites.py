@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from parts.analysis import statements, syntax
@@ -106,22 +106,31 @@ def _unwanted(tree: ast.Module, passed: set[str]) -> tuple[list[syntax.Function]
     """The tests to cut out, and lines that switch off those which a class inherits."""
     names = {name.partition("[")[0] for name in passed}
     classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
+    mentioned = {getattr(node, "id", None) or getattr(node, "attr", "") for node in syntax.walk([tree])}
     bases = {getattr(base, "id", "") for node in classes.values() for base in node.bases}
-    called = {getattr(node, "id", None) or getattr(node, "attr", "") for node in syntax.walk([tree])}
-    cut = [node for node in _tests(tree) if node.name not in names and node.name not in called]
-    off = [f"{node.name}.__test__ = False" for node in _tests(tree) if node.name not in names and node not in cut]
+    cut, keep, off = [], [], []
+    for test in _tests(tree):
+        if test.name in mentioned - names:
+            off.append(f"{test.name}.__test__ = False")
+        elif test.name not in names:
+            cut.append(test)
+    for name, test, is_own in _methods(classes):
+        method = f"{name}.{test.name}"
+        if names & {name, f"{name}::{test.name}"}:
+            keep += [] if is_own else [f"{method} = {method}"]  # Its base may be about to lose it.
+        elif is_own and name not in bases and test.name not in mentioned:
+            cut.append(test)
+        else:
+            off.append(f"{method} = None")
+    return cut, keep + off
+
+
+def _methods(classes: dict[str, ast.ClassDef]) -> Iterator[tuple[str, syntax.Function, bool]]:
+    """Each test class's name with each of its tests, and whether it is the class's own."""
     for name, node in classes.items():
-        is_case = name.startswith("Test") or any("TestCase" in ast.unparse(base) for each in _family(node, classes)
-                                                 for base in each.bases)
-        for owner in _family(node, classes) if is_case and name not in names else ():
-            for test in _tests(owner):
-                if f"{name}::{test.name}" in names:
-                    off += [f"{name}.{test.name} = {name}.{test.name}"] * (owner is not node)  # Its base may lose it.
-                elif owner is node and name not in bases and test.name not in called:
-                    cut.append(test)
-                else:
-                    off.append(f"{name}.{test.name} = None")
-    return cut, sorted(set(off), key=lambda line: (line.endswith("None"), line))
+        family = _family(node, classes)
+        if name.startswith("Test") or any("TestCase" in ast.unparse(base) for each in family for base in each.bases):
+            yield from ((name, test, owner is node) for owner in family for test in _tests(owner))
 
 
 def _tests(block: ast.Module | ast.ClassDef) -> list[syntax.Function]:

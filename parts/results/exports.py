@@ -126,10 +126,7 @@ def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: 
     methods = _methods(checks, parsed, statements.used(prepared) | statements.bound(prepared) | set(theirs))
     body = "\n\n".join("    @seeded\n" * is_seeded + method for method in methods) or COMPILES
     sections = [*loading, f"class SolutionTests(unittest.TestCase):\n{body}"]
-    pieces = [text for name, text in scene.HELPERS.items() if name in unknown or _any_suite_calls(suites, name)]
-    pieces += [scene.SEEDED] * is_seeded
-    if missed := exported_suites.undiscovered(suites):
-        pieces.append(scene.LOAD_TESTS.format(paths=missed))
+    pieces = _helpers(unknown, suites) + [scene.SEEDED] * is_seeded
     if suites.tests or "run" in unknown or _may_write([setup, *checks, *code.values()]):
         pieces.append(scene.SCENE.format(modules=sorted({"solution", *(_module(path) for path in code)})))
         data = ", ".join(repr(path) for path in code if not path.endswith(".py"))
@@ -153,8 +150,13 @@ def _module(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def _any_suite_calls(suites: exported_suites.Exported, name: str) -> bool:
-    return any(re.search(rf"(?<![\w.]){name}\(".encode(), suites.files[path]) for path in suites.tests)
+def _helpers(wanted: set[str], suites: exported_suites.Exported) -> list[str]:
+    """The helpers that are `wanted` or that a suite calls, and a loader for the suites that need one."""
+    texts = b"\n".join(suites.files[path] for path in suites.tests)
+    found = [text for name, text in scene.HELPERS.items()
+             if name in wanted or re.search(rf"(?<![\w.]){name}\b".encode(), texts)]
+    missed = exported_suites.undiscovered(suites)
+    return [*found, scene.LOAD_TESTS.format(paths=missed)] if missed else found
 
 
 def _may_write(sources: Sequence[str]) -> bool:

@@ -248,6 +248,7 @@ class Demos(unittest.TestCase):
                      "def main():\n    add(input(), 1)\nmain()\n", "add = add(1, 2)\n", "x = 1; print(x)\n",
                      "import unittest\nclass TestAdd(unittest.TestCase):\n    pass\nunittest.main()\n",
                      'if __name__ == "__main__":\n    import doctest\n    doctest.testmod()\n',
+                     'if __name__ == "__main__":\n    a = 1\n    print(add(a, 2))\n',
                      "import sys\nfor line in sys.stdin:\n    pass\n",
                      "try:\n    add()\nexcept TypeError:\n    print(1)\n"]:
             with self.subTest(demo):
@@ -288,7 +289,8 @@ class Demos(unittest.TestCase):
                        "def add(a, b):\n    return globals()['check'](a)\ndef check(a):\n    return a\n",
                        "class Rule: pass\ndef add(a, b):\n    return Rule.__subclasses__()\n"
                        "class TestRule(Rule):\n    def apply(self):\n        return add(1, 2)\n",
-                       f'{ADD}if __name__ == "__main__":\n    print(add(input(), input()))\n']:
+                       f'{ADD}if __name__ == "__main__":\n    print(add(input(), input()))\n',
+                       f'{ADD}if __name__ == "__main__":\n    for i in range(9):\n        print(add(i, i))\n']:
             with self.subTest(source):
                 self.assertEqual(extract.code(block(source + "print(add(1, 2))\n"), ["add"]), source)
 
