@@ -36,11 +36,11 @@ def laid_out(suites: Sequence[Suite], helper: str, taken: Collection[str]) -> Ex
         data = [path for path in suite.files if not path.endswith(".py") and path not in taken]
         for path, content in suite.files.items():
             if path in chosen:
-                while path in taken or found.files.get(path, content) != content or path in found.tests:
-                    chosen[renamed := f"{path[:-3]}_2.py"] = chosen[path]
-                    path = renamed
-                found.files[path] = _rewritten(content, chosen[path], helper, data)
-                found.tests.append(path)
+                target = path
+                while target in taken or target in found.files:
+                    target = f"{target.removesuffix('.py')}_2.py"
+                found.files[target] = _rewritten(content, chosen[path], helper, data)
+                found.tests.append(target)
             elif path not in taken and not _is_unwanted(path, suite):
                 found.files.setdefault(path, content)
     if any("/" in path for path in found.tests):  # With this file at the top, pytest can import from there.

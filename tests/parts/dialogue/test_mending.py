@@ -20,7 +20,7 @@ class Imports(unittest.TestCase):
                            "return datetime.now()": "from datetime import datetime",
                            "return datetime.date(*x)": "import datetime",
                            "return urllib.parse.quote(x)": "import urllib.parse",
-                           "y: List[int] = []": "from typing import List", "return 2 * pi": "from math import pi",
+                           "return List[int]": "from typing import List", "return 2 * pi": "from math import pi",
                            "return map(sqrt, x)": "from math import sqrt"}.items():
             self.assertEqual(added(body), [line])
 
