@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
              subjects.read_tasks(args.task, args.examples, args.tests, args.hidden, args.show_tests))
     chosen = subjects.pick(found, args.ids, args.offset, args.every, args.limit)
     strategies = _strategies(args.strategy or [agents.Settings().strategy], found[0].strategies)
-    settings = {name: main.settings_from(args, strategy=strategy) for name, strategy in strategies.items()}
+    settings = {name: main.settings_from(args, strategy) for name, strategy in strategies.items()}
     entrants = lineup.connect(args.lineup)
     experiment = Experiment(
         {name: subject.fingerprint() for name, subject in chosen.items()}, list(entrants), list(strategies),
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     mine = experiment.planned()[args.shard[0] - 1::args.shard[1]]
     folder = args.out or _default_folder(experiment, lineup.teams(args.lineup), args.python)
 
-    with SharedSandbox(args.isolation, args.timeout, args.packages) as box:
+    with SharedSandbox(args.isolation, args.timeout, args.packages, args.python) as box:
         box.start(min(args.jobs or 1, options.cores()))
 
         def perform(run: Run, draft: str) -> Mapping[str, object]:
@@ -81,7 +81,11 @@ def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
 
         isolation = box.isolation  # A sandbox that cannot start fails here, before a call is paid for.
         store = Store(folder, experiment)
-        _complete(store, mine, perform, entrants, args.jobs, isolation)
+        left = [run for run in mine if not store.has(run)]
+        needed = dict.fromkeys(run.task for run in left)
+        subjects.check_set_up((chosen[name] for name in needed), box, options.cores())
+        _announce(len(left), len(mine), folder, isolation)
+        _complete(store, left, perform, entrants, args.jobs)
     summary = report.publish(store)
     finished = {row.run for row in summary.contents.rows}
     return report.show(summary, store), 0 if finished.issuperset(mine) else EndpointError.status
@@ -99,14 +103,15 @@ def _default_folder(experiment: Experiment, teams: list[lineup.Team], python: st
     return os.path.join("runs", f"compare-{plan.digest([experiment._replace(shards=1), teams, python])[:8]}")
 
 
-def _complete(store: Store, mine: list[Run], perform: Perform, entrants: dict[str, Entrant], jobs: int | None,
-              isolation: str) -> None:
-    left = [run for run in mine if not store.has(run)]
+def _announce(left: int, planned: int, folder: str, isolation: str) -> None:
     if not left:
-        terminal.note(f"Nothing is left to do in {store.folder}. For a fresh experiment, change --seed or --out.")
+        terminal.note(f"Nothing is left to do in {folder}. For a fresh experiment, change --seed or --out.")
         return
-    done = f" ({len(mine) - len(left):,} done before)" if len(left) < len(mine) else ""
-    terminal.note(f"{terminal.count(len(left), 'run')} to do{done} in {store.folder}, with {isolation} isolation")
+    done = f" ({planned - left:,} done before)" if left < planned else ""
+    terminal.note(f"{terminal.count(left, 'run')} to do{done} in {folder}, with {isolation} isolation")
+
+
+def _complete(store: Store, left: list[Run], perform: Perform, entrants: dict[str, Entrant], jobs: int | None) -> None:
     # Round by round and task by task, so that an unfinished experiment is already a fair one.
     position = {task: index for index, task in enumerate(store.experiment.tasks)}
     left.sort(key=lambda run: (run.number, position[run.task]))

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     result = record.read(folder)
     if not result["code"] or not isinstance(result["code"], str):
         raise InputError(f"{folder}: this run has no program to rate")
-    score = args.score or _trial(result["code"], args.isolation, args.timeout, args.packages)
+    score = args.score or _trial(result["code"], args.isolation, args.timeout, args.packages, args.python)
     if score is None:
         terminal.say("Not rated.")
         return {"run_dir": folder, "ux": None}, 0
@@ -50,13 +50,13 @@ def _run_folder(given: str) -> str:
     return folder
 
 
-def _trial(code: str, isolation: str, timeout: float, packages: tuple[str, ...]) -> int | None:
+def _trial(code: str, isolation: str, timeout: float, packages: tuple[str, ...], python: str | None) -> int | None:
     """Let the user try the program, then ask for its score."""
     if not sys.stdin.isatty():
         raise InputError("trying a program needs a terminal; to rate it without, give a score from 1 to 5")
     from sandbox import Sandbox
 
-    with Sandbox(isolation, timeout, packages) as box:
+    with Sandbox(isolation, timeout, packages, python) as box:
         terminal.say(f"Running the program with {box.isolation} isolation. Ctrl-C ends it.", "dim")
         ending = box.interact(code)
     terminal.say("\nThe program ended" + ("." if ending.passed else f": {ending.status}: {ending.error}"), "dim")

@@ -148,14 +148,14 @@ def write_rating(folder: str, ux: int) -> None:
 
 def rebuild_page(folder: str, ux: int | None) -> None:
     """Write the run's page again, with the rating."""
-    rated = {**record.read(folder), "ux": ux}
-    write = run_page.write
-    if rated.get("kind") == "stories":
-        from lab import stories
-
-        write = stories.write_page
+    result = record.read(folder)
     with _fields_of(os.path.join(folder, record.FILE)):
-        write(rated, folder)
+        if result.get("kind") == "stories":
+            from lab import stories
+
+            stories.write_page({**result, "ux": ux}, folder)
+        else:
+            run_page.write(result, folder, ux)
 
 
 def _whole(value: float) -> int:

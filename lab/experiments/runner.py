@@ -9,13 +9,15 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from lab.experiments.plan import Run
 from lab.experiments.store import Store
 from lab.pool import Pool
 from parts import terminal
+from parts.box.checks import Outcome
 from parts.cli import options
 from parts.errors import EndpointError, SandboxError
 from parts.results import record
@@ -30,14 +32,23 @@ LONGEST_QUEUE = 2.0  # seconds that a check waits for a core, so that a few endl
 class SharedSandbox(Sandbox):
     """Runs about one check to a core. Jobs mostly wait for a model, and need not each start a sandbox server."""
 
-    def __init__(self, isolation: str, timeout: float, packages: Sequence[str]) -> None:
-        super().__init__(isolation, timeout, packages)
+    def __init__(self, isolation: str, timeout: float, packages: Sequence[str], python: str | None) -> None:
+        super().__init__(isolation, timeout, packages, python)
         self._cores = threading.Semaphore(options.cores())
 
     def check(self, *args: Any, **details: Any) -> Verdict:
+        with self._core():
+            return super().check(*args, **details)
+
+    def probe(self, *args: Any, **details: Any) -> list[Outcome]:
+        with self._core():
+            return super().probe(*args, **details)
+
+    @contextmanager
+    def _core(self) -> Iterator[None]:
         has_core = self._cores.acquire(timeout=LONGEST_QUEUE)
         try:
-            return super().check(*args, **details)
+            yield
         finally:
             if has_core:
                 self._cores.release()

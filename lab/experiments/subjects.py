@@ -9,6 +9,7 @@ import agents
 import main
 import tasks
 from lab.experiments import plan
+from lab.pool import Pool
 from parts import terminal
 from parts.errors import InputError
 from parts.models.chat import Model
@@ -76,8 +77,9 @@ Subject = Union[OneTask, OneBacklog]
 
 def read_tasks(specs: Sequence[str], examples: str | None, shown: Sequence[str], hidden: Sequence[str],
                show_tests: bool) -> list[Subject]:
-    found = [tasks.with_tests(task, shown, hidden) for spec in specs for task in tasks.load(spec, examples=examples)]
-    return [OneTask(tasks.showing_tests(task) if show_tests else task) for task in found]
+    found = (task for spec in specs for task in tasks.load(spec, examples=examples))
+    return [OneTask(tasks.with_tests(tasks.showing_tests(task) if show_tests else task, shown, hidden))
+            for task in found]
 
 
 def read_backlogs(paths: Sequence[str], column: str | None) -> list[Subject]:
@@ -88,6 +90,19 @@ def read_backlogs(paths: Sequence[str], column: str | None) -> list[Subject]:
         for note in backlog.notes:
             terminal.note(f"{path}: {note}")
     return [OneBacklog(backlog) for backlog in backlogs]
+
+
+def check_set_up(chosen: Iterable[Subject], box: Sandbox, threads: int) -> None:
+    """Name a package that some task's tests lack, before any model is called."""
+
+    def check(subject: OneTask) -> None:
+        try:
+            main.check_set_up(subject.task, box, None)
+        except InputError as error:
+            raise InputError(f"{subject.name}: {error}") from None
+
+    with Pool(check, (subject for subject in chosen if isinstance(subject, OneTask)), threads) as pool:
+        list(pool.as_finished())
 
 
 def examples_digest(chosen: Iterable[Subject]) -> str:

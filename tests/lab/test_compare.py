@@ -153,7 +153,7 @@ class Compare(unittest.TestCase):
         self.exercises("import no_such_package\n")
         with Server([RIGHT]) as server:
             done = self.compare(server, "--out", "out")
-        self.assertEqual((done.returncode, list(self.root.glob("out/runs/*"))), (2, []))
+        self.assertEqual((done.returncode, server.requests), (2, []))
         self.assertIn("no_such_package", done.stderr)
 
     def test_shards_give_the_same_tables(self):
