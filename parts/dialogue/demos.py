@@ -11,6 +11,7 @@ still drop that, once running has shown its harm. So a line goes only if all of 
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 import re
 from collections.abc import Collection, Sequence
@@ -22,7 +23,7 @@ from parts.analysis.syntax import DEFINITIONS, FUNCTIONS
 SHOWING = re.compile(r"(pprint\.)?p?print|input|(sys\.)?exit|quit|sys\.std[\w.]+|(unit|py)test\.main|doctest\.\w+")
 READING = re.compile(r"\b(input|stdin|argv|argparse|fileinput)\b")
 TESTING = re.compile(r"\b(assert|doctest|unittest|pytest|test_\w+)\b")
-HEADING = re.compile(r"(?im)^ *#+ *(examples?|usage|demo\w*|test\w*|driver)\b")
+HEADING = re.compile(r"(?im)^ *#+ *(examples?( us\w+)?|usage|demo\w*|test(s|ing)?( cases?| the .*)?|driver \w+)\W*$")
 TEST_NAME = re.compile(r"test_|Test[A-Z_]|\w*Tests?$")
 FAR_REACHING = frozenset({"open", "setattr", "delattr", "exec", "eval", "globals", "vars", "locals", "__import__"})
 
@@ -103,7 +104,8 @@ class _Reader:
         """Those of `spare` that set a name which the rest uses, or that may change its data."""
         kept = [each for index, each in enumerate(self.code) if index not in spare]
         live = statements.used(kept) | self.names
-        data = live - self.fixed - BUILTINS
+        live -= _meant_as_builtins(kept) - self.fixed - self.names
+        data = live - self.fixed - (BUILTINS - statements.bound(self.code))
         data |= statements.bound(each for each in kept if each.uses & data) - self.fixed  # It may be a part of it.
 
         def is_needed(index: int) -> bool:
@@ -113,7 +115,7 @@ class _Reader:
             if isinstance(each.node, (*DEFINITIONS, *IMPORTS)):
                 joins = statements.read_at_once(*each.nodes) & {*data, *self.helpers}  # a base, or a registry
                 return bool(each.binds & live or joins - statements.bound(filter(is_test, self.code)))
-            return bool(each.binds & live - BUILTINS or self.reach(index) & data)
+            return bool(each.binds & live or self.reach(index) & data)
 
         return set(filter(is_needed, spare))
 
@@ -143,7 +145,10 @@ class _Reader:
         for part in found:
             if isinstance(part, ast.Call) and self._tries(part):
                 found += [*part.args, *part.keywords]
-            elif not _is_showing(part):
+            elif _is_showing(part):  # Even there, `f.register(...)` does more than call the code.
+                owners = (getattr(getattr(each, "func", None), "value", None) for each in ast.walk(part))
+                found += [owner for owner in owners if isinstance(owner, ast.Name) and owner.id in self.names]
+            else:
                 found += syntax.children(part)
         return found
 
@@ -188,6 +193,15 @@ def _dotted(node: ast.AST) -> str:
         words.append(node.attr)
         node = node.value
     return ".".join([getattr(node, "id", ""), *reversed(words)])
+
+
+def _meant_as_builtins(code: Sequence[Statement]) -> set[str]:
+    """The built-in names that a sample such as `list = [1, 2]` must not replace: types, and what the code calls."""
+    nodes = syntax.walk(node for each in code for node in each.nodes)
+    called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+    passed = {getattr(node.value, "id", "") for node in nodes if isinstance(node, ast.keyword)}
+    return {name for name, value in vars(builtins).items()
+            if name in called or name in passed or isinstance(value, type)}
 
 
 def _is_plain(statement: Statement) -> bool:

@@ -159,10 +159,20 @@ def _best(candidates: Sequence[Candidate], names: Sequence[str]) -> Candidate | 
     """The candidate that defines `names`. Of equals it is the last, since a draft comes before the answer."""
     def merit(each: Candidate) -> tuple[bool, bool, bool, int]:
         count = _implemented(each, names)
-        return count > 0, bool(each.parsed), each.piece.closed, count
+        return count > 0, bool(each.parsed), _is_whole(each, candidates), count
 
     defining = [each for each in candidates if _implemented(each, names) or _mentioned(each.piece.text, names)]
     return max(reversed(defining), key=merit, default=None)
+
+
+def _is_whole(candidate: Candidate, candidates: Sequence[Candidate]) -> bool:
+    """Whether its fence closed, or else it ends in a `return` and is not the start of another block over again."""
+    if candidate.piece.closed:
+        return True
+    definitions = [each.node for each in candidate.parsed if isinstance(each.node, syntax.FUNCTIONS)]
+    text = candidate.piece.text
+    is_repeat = any(other.piece.text.startswith(text) for other in candidates if other is not candidate)
+    return bool(definitions) and isinstance(definitions[-1].body[-1], ast.Return) and not is_repeat
 
 
 def _assembled(best: Candidate, candidates: Sequence[Candidate], names: Sequence[str],
@@ -182,8 +192,7 @@ def _corrected(own: Sequence[Statement], earlier: Sequence[Candidate], later: Se
     """`own`, with each definition that a later block writes again. A part of a class replaces only that part."""
     def versions(blocks: Sequence[Candidate], of: Statement) -> list[Statement]:
         return [statements.spaced(each, 2) for block in blocks if block.piece.closed for each in block.parsed
-                if isinstance(each.node, syntax.DEFINITIONS) and type(each.node) is type(of.node)
-                and each.binds == of.binds and not statements.is_stub(each.node)]
+                if each.binds == of.binds and type(each.node) is type(of.node) and _may_correct(each, block)]
 
     def latest(statement: Statement) -> Statement:
         found, *newer = versions(earlier, statement) + [statement] + versions(later, statement)
@@ -194,6 +203,14 @@ def _corrected(own: Sequence[Statement], earlier: Sequence[Candidate], later: Se
         return found
 
     return list(map(latest, own))
+
+
+def _may_correct(statement: Statement, block: Candidate) -> bool:
+    """Whether it is a finished definition, or a constant that stands alone and so is no sample."""
+    if isinstance(statement.node, syntax.DEFINITIONS):
+        return not statements.is_stub(statement.node)
+    is_constant = isinstance(statement.node, ast.Assign) and "".join(statement.binds).isupper()
+    return is_constant and len(block.parsed) == 1 and not statement.binds & statement.uses
 
 
 def _members(statement: Statement) -> frozenset[str]:

@@ -19,11 +19,13 @@ STRING_OR_FENCE = re.compile("|".join([TRIPLE_QUOTED, QUOTED, COMMENT, FENCE]), 
 LANGUAGE = re.compile(r"""[\w+#.{}/:-]*(?: +[\w.]+(?:=\S+)?)?\s*""")
 GLUED_CODE = re.compile(r"(?:python3? +)?((?:def|class|import|from) .*)")
 PYTHON = re.compile(r"(?i)[{.]*i?py|\S*\.py\b")
-# What no Python holds outside a string: `</code>`, `<|im_end|>`, `[/PYTHON]`, or `<code>` at either end of a line.
-TAG = re.compile(r"(?m)</\w+>|<[|｜][^<>\n]{1,40}>|\[/[A-Z]+\]|^\[[A-Z]{4,}\]$|<\w+>(?=[ \t]*$)|"
-                 r"""^(?:<\w+(?: \w+=["'][^<>\n]*["'])?>)+""")
-STRING_OR_TAG = re.compile("|".join([TRIPLE_QUOTED, QUOTED, "#.*", f"(?P<tag>{TAG.pattern[4:]})"]), re.MULTILINE)
+# What no Python holds outside a string: `</code>`, `<|im_end|>`, `[/PYTHON]`, or `<EOT>` at the end of a line.
+TAG = re.compile(r"</\w+>|<(?:pre|code)(?: [^<>\n]{1,80})?>|<[|｜][^<>\n]{1,40}>|\[/[A-Z]+\]|^\[[A-Z]{4,}\]$|"
+                 r"<\w+>(?=[ \t]*$)", re.MULTILINE)
+CLOSED_QUOTES = r'"(?:\\.|[^"\\\n])*"' + r"|'(?:\\.|[^'\\\n])*'"  # An apostrophe in prose hides no tag.
+STRING_OR_TAG = re.compile("|".join([TRIPLE_QUOTED, CLOSED_QUOTES, "#.*", f"(?P<tag>{TAG.pattern})"]), re.MULTILINE)
 END_OF_TEXT = re.compile(r"(?i)</s>|<\W?(end.?of|eo[st]|im_end|file_sep)")
+SOME_CODE = re.compile(r"(?m)^[ \t]*(def|class|import|return|print|assert)\b")
 
 
 class Piece(NamedTuple):
@@ -69,7 +71,7 @@ def _without_tags(reply: str) -> str:
         if found["tag"]:
             kept.append(reply[position:found.start()])
             position = found.end()
-            if END_OF_TEXT.match(found["tag"]) and "(" in reply[:position]:
+            if END_OF_TEXT.match(found["tag"]) and SOME_CODE.search(reply, 0, position):
                 return "\n".join(kept)
     return "\n".join([*kept, reply[position:]])
 

@@ -112,7 +112,7 @@ def _copies(paths: Iterable[str]) -> str:
 def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: str, module: str,
                suites: exported_suites.Exported) -> str:
     """The text of a test file, in which names mean what they mean in the sandbox."""
-    main = next((path for path in (f"{module}.py", "main.py", "__main__.py") if path in code), min(code))
+    main = next((path for path in ("solution.py", f"{module}.py", "main.py") if path in code), min(code))
     setup = setup if checks else ""
     prepared, parsed = statements.parsed(setup), [statements.parsed(check) for check in checks]
     unknown = statements.missing([*prepared, *(each for check in parsed for each in check)]) - set(names)
@@ -129,8 +129,9 @@ def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: 
     pieces = _helpers(unknown, suites) + [scene.SEEDED] * is_seeded
     if suites.tests or "run" in unknown or _may_write([setup, *checks, *code.values()]):
         pieces.append(scene.SCENE.format(modules=sorted({"solution", *(_module(path) for path in code)})))
+        is_program = "run" in unknown and not names
         data = ", ".join(repr(path) for path in code if not path.endswith(".py"))
-        sections = [scene.OPENING.format(data=data), *sections, scene.CLOSING.format(fresh="run" in unknown)]
+        sections = [scene.OPENING.format(data=data), *sections, scene.CLOSING.format(fresh=is_program)]
     ending = 'if __name__ == "__main__":\n    unittest.main()\n'
     return "\n\n\n".join([scene.header(main, pieces), *pieces, *sections, ending])
 

@@ -76,6 +76,11 @@ SHAPES = {
     "another text after the end of the text": f"{ADD}<|endoftext|>{WRONG}",
     **{f"ends in {token}": ADD.rstrip() + token for token in [
         "<|endoftext|>", "<|im_end|>", "</s>", "<|eot_id|>", "<end_of_turn>", " <EOT>", "<｜end▁of▁sentence｜>"]},
+    "a tag after an apostrophe": f"Here's the code: <code>{ADD}</code>",
+    "a token mentioned before it": f"Mind the (rare) </s> token.\n{block(ADD)}",
+    "corrected without a fence": f"{block(WRONG)}Wait, that subtracts. It should be:\n\n{ADD}",
+    "corrected in a block left open": f"{block(WRONG)}No:\n{F}python\n{ADD}",
+    "cut in the last line of a repeat": f"{block(ADD)}Again:\n{F}python\n{ADD[:-4]}",
     "imports itself": block(f"from solution import add\n{ADD}"),
     "an unclosed string in the draft": block('def add(a, b):\n    """Oops\n') + block(ADD) + block('x = """a"""\n'),
 }
@@ -143,6 +148,11 @@ class Corrections(unittest.TestCase):
     def test_a_later_block_corrects_one_of_two_names(self):
         other = "def one():\n    return 1\n"
         self.assertEqual(extract.code(block(other + WRONG) + block(ADD), ["one", "add"]), f"{other}\n\n{ADD}")
+
+    def test_a_later_block_corrects_a_constant_but_a_sample_does_not(self):
+        main = "def add(a, b):\n    return N\n"
+        self.assertEqual(extract.code(block("N = 1\n" + main) + block("N = 2\n"), ["add"]), "N = 2\n" + main)
+        self.assertIn("N = 1", extract.code(block("N = 1\n" + main) + block("N = 2\nadd(N, 1)\n"), ["add"]))
 
     def test_a_later_part_of_a_class_replaces_only_that_part(self):
         one, two = "    def one(self):\n        return 1\n", "    def two(self):\n        return 2\n"
@@ -244,7 +254,8 @@ class Restoring(unittest.TestCase):
 class Demos(unittest.TestCase):
     def test_the_demo_is_dropped(self):
         for demo in ["# Try it\nprint(add(1, 2))  # 3\n", "a = int(input())\nb = 2\nresult = add(a, b)\nresult.x\n",
-                     "assert add(1, 2) == 4\n", "# Example usage\nadd(1)\n", "for a in range(3):\n    print(add(a, a))\n",
+                     "assert add(1, 2) == 4\n", "# Example usage\nadd(1)\n",
+                     "for a in range(3):\n    print(add(a, a))\n",
                      "def main():\n    add(input(), 1)\nmain()\n", "add = add(1, 2)\n", "x = 1; print(x)\n",
                      "import unittest\nclass TestAdd(unittest.TestCase):\n    pass\nunittest.main()\n",
                      'if __name__ == "__main__":\n    import doctest\n    doctest.testmod()\n',
@@ -286,6 +297,8 @@ class Demos(unittest.TestCase):
                        f"import sys\n{ADD}def up():\n    print('up')\n    sys.setrecursionlimit(9999)\nup()\n",
                        f"{ADD}with open('table', 'w') as file:\n    print(1, file=file)\n",
                        f"{ADD}for i in range(999):\n    add(i, 0)\n", f"{ADD}ZERO = add(0, 0)\n",
+                       f"{ADD}assert add.register(int)\n", f"{ADD}# Example operators\nadd('+', 1)\n",
+                       "def add(a, b):\n    return a % max\nmax = 3\nprint(add(max, 1))\n",
                        "def add(a, b):\n    return globals()['check'](a)\ndef check(a):\n    return a\n",
                        "class Rule: pass\ndef add(a, b):\n    return Rule.__subclasses__()\n"
                        "class TestRule(Rule):\n    def apply(self):\n        return add(1, 2)\n",
