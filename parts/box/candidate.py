@@ -42,7 +42,8 @@ class Candidate:
             self._hold("raised", tuple(show.describe(error)), [cls.__name__ for cls in type(error).__mro__])
         self._send()
 
-    def settle(self, folders: list[str], paths: dict[str, str], traced: bool) -> None:
+    def settle(self, current: str, folders: list[str], paths: dict[str, str], traced: bool) -> None:
+        os.chdir(current)
         loading.make_room(folders)
         show.CANDIDATE.update(paths)
         if traced:
@@ -110,7 +111,7 @@ class Candidate:
 
 def _set_stage(program: dict[str, Any]) -> None:
     """Give the process the folder, the variables, the arguments and the input that the check asked for."""
-    os.chdir(program["folder"])
+    os.chdir(program.get("folder", "."))
     os.environ.clear()
     os.environ.update(program["environment"])
     sys.argv = program["argv"]

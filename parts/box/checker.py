@@ -94,7 +94,7 @@ class Job:
 
     def place(self, folders: list[str] | None = None) -> tuple[Any, ...]:
         """What `Candidate.settle` needs."""
-        return folders or self.folders, show.CANDIDATE, self.orders["coverage"]
+        return os.getcwd(), folders or self.folders, show.CANDIDATE, self.orders["coverage"]
 
     def plan(self, names: list[str]) -> None:
         """Say that the loading is over, and which tests will follow."""
@@ -104,7 +104,7 @@ class Job:
         """Start the clocks for a test, or with no name, for the loading that comes before the tests."""
         self.test, self.name, self.seconds = self.test + 1, name, seconds
         ours = seconds if self.together else watch.checker_seconds(seconds)
-        self.control.tell(b"t", seconds, ours)
+        self.control.tell(b"t", round(1000 * seconds), round(1000 * ours))
         self.checker.clock.start(ours)
         clock.back_up(ours)
         if self.orders["coverage"] and self.together:  # Again, since a RecursionError switches tracing off.
@@ -170,7 +170,7 @@ class Job:
         child = control.Child(self.control, control.PROGRAM)
         self.seconds = self.orders["timeout"]
         program = {"text": self.code, "filename": self.filename, "argv": [self.filename], "stdin": None}
-        with console.relaying(child.pipes.outputs[0], keys, self.report):
+        with console.relaying(child.outputs[0], keys, self.report):
             raised = self.remote.start_and_wait(child, program)
         self.conclude({"raised": raised} if raised else {})
         return False

@@ -1,10 +1,12 @@
 """The checker's line to the server, which alone can start a process. `Child` is a candidate's process, seen from here.
 
-A request is a letter and two numbers:
+A request is a letter and up to three numbers:
 
     s SLOT        start a fresh candidate
     e SLOT        end it, and say how it ended
-    t THEIRS OURS a new test begins, with so many CPU seconds for the candidate and for the checker
+    t THEIRS OURS a new test begins, with so many CPU milliseconds for the candidate and for the checker
+    m FILE MODE   change the mode of a file that it has open, if that is in the scratch folder
+    u FILE A M    the same for its times
     + or -        the job is done, and the checker is as good as new, or not
 """
 
@@ -12,22 +14,17 @@ from __future__ import annotations
 
 import os
 from _pickle import dumps
+from io import BufferedReader, FileIO
 from os import close, fstat, lseek, read
 from struct import Struct, unpack
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from parts.box import wire
 
-REQUEST = Struct("=cdd")
-ENDING = Struct("=q")
+REQUEST = Struct("=cqqq")
+ANSWER = Struct("=q")
 FUNCTIONS, PROGRAM = 0, 1  # the slots
 KEPT_OUTPUT = 4000  # bytes from each end
-
-
-class Pipes(NamedTuple):
-    replies: BinaryIO
-    requests: int
-    outputs: tuple[int, ...]  # the files that its standard output and standard error go to
 
 
 class Control:
@@ -35,28 +32,35 @@ class Control:
 
     def __init__(self, socket: Any) -> None:
         self.socket = socket
+        self.pipes: dict[int, tuple[BinaryIO, int]] = {}  # by slot: for replies, and for requests
 
-    def tell(self, letter: bytes, first: float = 0, second: float = 0) -> None:
-        self.socket.send(REQUEST.pack(letter, first, second))
+    def tell(self, letter: bytes, first: int = 0, second: int = 0, third: int = 0) -> None:
+        self.socket.send(REQUEST.pack(letter, first, second, third))
 
-    def start(self, slot: int) -> Pipes:
+    def ask(self, letter: bytes, *numbers: int) -> int:
+        self.tell(letter, *numbers)
+        return int(ANSWER.unpack(self.socket.recv(ANSWER.size))[0])
+
+    def start(self, slot: int) -> tuple[int, ...]:
+        """Return the files that its standard output and its standard error go to."""
         self.tell(b"s", slot)
         replies, requests, *outputs = unpack("4i", self.socket.recvmsg(1, 64)[1][0][2])
-        return Pipes(open(replies, "rb"), requests, tuple(outputs))  # noqa: SIM115
+        self.pipes[slot] = BufferedReader(FileIO(replies)), requests
+        return tuple(outputs)
 
-    def send(self, slot: int, pipes: Pipes, data: bytes) -> None:
-        wire.send(pipes.requests, data)
+    def send(self, slot: int, data: bytes) -> None:
+        wire.send(self.pipes[slot][1], data)
 
-    def end(self, slot: int, pipes: Pipes) -> int:
+    def receive(self, slot: int) -> bytes:
+        return wire.receive(self.pipes[slot][0])
+
+    def end(self, slot: int) -> int:
         """The exit status, which is its own if it had ended already."""
-        self.tell(b"e", slot)
-        status = ENDING.unpack(self.socket.recv(ENDING.size))[0]
-        self.release(pipes)
-        return int(status)
-
-    def release(self, pipes: Pipes) -> None:
-        pipes.replies.close()
-        close(pipes.requests)
+        status = self.ask(b"e", slot)
+        replies, requests = self.pipes.pop(slot)
+        replies.close()
+        close(requests)
+        return status
 
 
 class Child:
@@ -64,26 +68,26 @@ class Child:
 
     def __init__(self, control: Control, slot: int) -> None:
         self.control, self.slot = control, slot
-        self.pipes = control.start(slot)
+        self.outputs = control.start(slot)
         try:
-            wire.receive(self.pipes.replies)
+            self.receive()
         except EOFError:
             raise Fault(f"the candidate's process did not start: {self.printed()}") from None
 
     def send(self, *request: Any) -> None:
-        self.control.send(self.slot, self.pipes, wire.framed(dumps(request, 5)))
+        self.control.send(self.slot, wire.framed(dumps(request, 5)))
 
     def receive(self) -> bytes:
-        return wire.receive(self.pipes.replies)
+        return self.control.receive(self.slot)
 
     def end(self) -> int:
-        return self.control.end(self.slot, self.pipes)
+        return self.control.end(self.slot)
 
     def printed(self) -> str:
-        return "".join(map(head_and_tail, self.pipes.outputs))
+        return "".join(map(head_and_tail, self.outputs))
 
     def close(self) -> None:
-        for descriptor in self.pipes.outputs:
+        for descriptor in self.outputs:
             close(descriptor)
 
 

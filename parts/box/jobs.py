@@ -207,12 +207,13 @@ def send(server: launch.Server, job: Job, trusted: bool,
     """Run `job`. Of a project's files, only those travel that the server's copy lacks."""
     orders, files = job.orders, job.files
     keep = orders["keep"] and hasattr(os, "fork")
-    header = watch.Header("", max(orders["timeout"], orders["load_timeout"]) + 1, trusted and not orders["together"],
-                          bool(orders["suite"]), keep, sum(map(len, (files or {}).values())), len(files or ()))
-    if server.held and files is None:  # The next candidate must not find another task's tests.
-        send(server, Job(_orders("", 1, **_layout({}, {}, set()), main=""), {}, False), False)
+    header = watch.Header("", max(orders["timeout"] + 1, orders["load_timeout"], watch.MANY_CALLS),
+                          trusted and not orders["together"], bool(orders["suite"]), keep,
+                          sum(map(len, (files or {}).values())), len(files or ()))
+    if server.held and not keep:  # The next candidate must not find another task's tests.
+        _clear(server)
     for _ in range(2):
-        kept = {path: stamp for path, (data, stamp) in server.held.items() if files and files.get(path) == data}
+        kept = {path: stamp for path, (data, stamp) in server.held.items() if stamp and (files or {}).get(path) == data}
         new = None if files is None else {path: data for path, data in files.items() if path not in kept}
         sent = {**orders, "keep": keep, "kept": kept, "files": new}
         reports = Reports(through(server.run(header, sent), server.send))
@@ -220,7 +221,14 @@ def send(server: launch.Server, job: Job, trusted: bool,
         server.held = {path: (data, stamps.get(path)) for path, data in (files or {}).items() if keep}
         if "began" in reports.rest and "fault" not in reports.rest:
             return reports
-        server.held = {path: entry for path, entry in server.held.items() if entry[1]}
+        if "stamps" not in reports.rest:
+            _clear(server)
     # None of the code ran, so this is our fault and says nothing about it.
     reason = reports.rest.get("fault", "its checker did not start")
     raise SandboxError(f"the sandbox failed: {reason}; `doctor` tests it")
+
+
+def _clear(server: launch.Server) -> None:
+    """After any job that does not ask it to keep the copy, the server empties its folder."""
+    server.held = {}
+    Reports(server.run(watch.Header("", 1, False, False, False, 0, 0), {**_orders("", 1), "files": None}))

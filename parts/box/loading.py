@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import builtins
 import io
-import os
 import sys
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from parts.box import show
+from parts.box import detours, show
 
 RECURSION_LIMIT = 1000 + 30  # Python's default, plus our own frames underneath
 SCRATCH: list[str] = []  # the one folder that may be written, once it is known
@@ -56,7 +54,7 @@ def flush() -> None:
 
 def make_room(folders: Iterable[str]) -> None:
     """Before any of the code runs: let it import from `folders`, and recurse as deep as usual."""
-    sys.path[:0] = folders
+    sys.path[:] = *folders, *sys.path, SCRATCH[0]
     sys.setrecursionlimit(RECURSION_LIMIT)
 
 
@@ -66,8 +64,7 @@ def prepare(settings: dict[str, Any]) -> None:
     from _sitebuiltins import Quitter
 
     vars(builtins).update(exit=Quitter("exit", "Ctrl-D"), quit=Quitter("quit", "Ctrl-D"))
-    for name in ("chmod", "utime"):
-        setattr(os, name, partial(_harmless_in, settings["scratch"], getattr(os, name)))
+    detours.install(settings["scratch"])
     sys.argv, sys.dont_write_bytecode = [show.FILENAME], True
     SCRATCH.append(settings["scratch"])
     sys.path += settings["packages"]
@@ -78,13 +75,3 @@ def prepare(settings: dict[str, Any]) -> None:
     for name, module in sys.modules.items():
         if name.startswith(f"{__package__}."):
             vars(module).update({**originals, **vars(module)})
-
-
-def _harmless_in(scratch: str, function: Callable[..., None], path: Any, *args: Any, **keywords: Any) -> None:
-    """The kernel tier refuses `chmod` and `utime` everywhere, but `shutil.copy` should work in the scratch folder."""
-    try:
-        function(path, *args, **keywords)
-    except PermissionError:
-        if isinstance(path, int) or not os.fsdecode(os.path.realpath(path)).startswith(scratch + os.sep):
-            raise
-        os.stat(path)

@@ -92,15 +92,9 @@ class Plugin:
             self.trial.end_file(path, facts)
 
     def pytest_collection_finish(self, session: Any) -> None:
-        trial = self.trial
-        named = tuple(chosen for chosen in trial.select if "::" in chosen)
-        whole = tuple(f"{chosen}{end}" for chosen in trial.select if "::" not in chosen for end in ("::", "/"))
-        starts = (*whole, *(f"{chosen}{end}" for chosen in named for end in ("::", "[")))
-        exact = set(named)
-        session.items[:] = [item for item in session.items if item.nodeid not in trial.done and not trial.stopped
-                            and (not named or item.nodeid in exact or item.nodeid.startswith(starts))]
+        chosen = set(self.trial.choose([item.nodeid for item in session.items]))
+        session.items[:] = [item for item in session.items if item.nodeid in chosen]
         self.planned = True
-        trial.job.plan([item.nodeid for item in session.items])
 
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         self.facts, self.called = {}, False

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from parts.box import control, folders, show, wire
+from parts.box import control, folders, show, watch, wire
 from parts.box.show import Failed, Raised, ending
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Remote:
         self.test = -1  # the latest that the child was given its time for
         self.streaming = False
         self.row: tuple[str, Sequence[Any]] | None = None  # the call that `calls` has come to
+        self.limit = 0.0  # and its own CPU seconds, if it has them
         self.raised: tuple[BaseException, Raised] | None = None  # the code's latest exception, and its account of it
         self.tests: list[str] = []  # files that a program may not open
         self._one_program = _thread.allocate_lock()
@@ -64,13 +65,15 @@ class Remote:
             self.load()
         rows = list(rows)
         limits = [seconds] * len(rows) if isinstance(seconds, (int, float)) else list(seconds or ())
+        if limits:
+            self.job.begin(self.job.name, max(self.job.seconds, watch.MANY_CALLS))
         self._send("call_each", name, rows, limits)
         self.streaming = True
-        for row in rows:
-            self.row = name, row
+        for index, row in enumerate(rows):
+            self.row, self.limit = (name, row), limits[index] if limits else 0
             yield self._receive()[1]
         self._receive()
-        self.row, self.streaming, self.test = None, False, -1
+        self.row, self.limit, self.streaming, self.test = None, 0, False, -1
 
     def run(self, stdin: str | bytes = "", *argv: object, files: Mapping[str, str | bytes] | None = None,
             status: int | None = 0) -> Ran:
@@ -97,7 +100,7 @@ class Remote:
             child = control.Child(self.job.control, control.PROGRAM)
             raised = self.start_and_wait(child, program)
             status = child.end()
-            out, err = map(control.whole, child.pipes.outputs)
+            out, err = map(control.whole, child.outputs)
             self.job.keep_output(child.printed())
             child.close()
         if raised and raised.kinds == "timeout":
@@ -107,7 +110,7 @@ class Remote:
     def start_and_wait(self, child: control.Child, program: dict[str, Any]) -> Raised | None:
         job, raised = self.job, None
         child.send(job.seconds, "run", job.place(program.pop("path", None)),
-                   {"folder": os.getcwd(), "environment": dict(os.environ), "tests": self.tests, **program})
+                   {"environment": dict(os.environ), "tests": self.tests, **program})
         with suppress(Exception):  # It has ended. Whatever it said before, only its exit status and its files count.
             while True:
                 verb, said = self.reader.unpack(child.receive())
@@ -159,7 +162,8 @@ class Remote:
         except Exception:
             raise self._broken_by(Raised("the code broke its connection to the checker", "ended")) from None
         if verb != "raised":
-            raise self._broken_by(account)
+            late = f"used more than {self.limit:g} s of CPU time" if self.row and self.limit else ""
+            raise self._broken_by(account._replace(error=account.error or late))
         self.raised, self.streaming = (error, account), False
         raise error
 

@@ -106,7 +106,6 @@ class Session:
 
     def _load(self) -> None:
         job, orders, names = self.job, self.orders, tuple(self.job.names)
-        job.folders = job.folders or [loading.SCRATCH[0]]
         if job.together:
             names = self._load_here(names)
         elif names or not orders["checks"]:

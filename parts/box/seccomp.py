@@ -17,7 +17,7 @@ ARCHITECTURES = {"x86_64": (0xC000003E, 1), "aarch64": (0xC00000B7, 2)}  # audit
 ALLOWED = """
 read:0:63 write:1:64 readv:19:65 writev:20:66 pread64:17:67 pwrite64:18:68 preadv:295:69 pwritev:296:70 close:3:57
 close_range:436:436 lseek:8:62 dup:32:23 dup2:33: dup3:292:24 pipe:22: pipe2:293:59 sendfile:40:71 ftruncate:77:46
-fsync:74:82 fdatasync:75:83 flock:73:32
+copy_file_range:326:285 fsync:74:82 fdatasync:75:83 flock:73:32
 
 stat:4: fstat:5:80 lstat:6: newfstatat:262:79 statx:332:291 statfs:137:43 fstatfs:138:44 access:21: faccessat:269:48
 faccessat2:439:439 readlink:89: readlinkat:267:78 getdents64:217:61 getcwd:79:17 chdir:80:49 fchdir:81:50 umask:95:166
@@ -52,6 +52,7 @@ FCNTLS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # Copies, flags and locks. F_SETOWN cou
 # Terminal modes and size, bytes waiting, non-blocking, close-on-exec.
 IOCTLS = (0x5401, 0x5402, 0x5403, 0x5404, 0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D, 0x5413, 0x541B, 0x5421,
           0x5450, 0x5451)
+FICLONE = 0x40049409  # Told that the disk cannot share a file's blocks, Python copies them.
 OWN_PID = 0x7F7F7F7F  # stands in the filter until a process puts its number there
 
 LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
@@ -65,6 +66,7 @@ def _step(operation: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0)
 
 ALLOW = _step(RETURN, 0x7FFF0000)
 REFUSE = _step(RETURN, 0x00050000 | errno.EPERM)
+UNSUPPORTED = _step(RETURN, 0x00050000 | errno.EOPNOTSUPP)
 UNKNOWN = _step(RETURN, 0x00050000 | errno.ENOSYS)
 
 
@@ -92,7 +94,7 @@ def _rules() -> dict[str, Code]:
         "tgkill": _argument(0, (OWN_PID,)),
         "prlimit64": _argument(0, (0,)),
         "fcntl": _argument(1, FCNTLS),
-        "ioctl": _argument(1, IOCTLS),
+        "ioctl": _step(LOAD, 16 + 8) + _step(IF_EQUAL, FICLONE, skip_if_not=1) + UNSUPPORTED + _argument(1, IOCTLS),
         # One end of a datagram pair could still send to any address.
         "socketpair": _argument(0, (AF_UNIX,), then=_argument(1, (SOCK_STREAM,), 0xF)),
     }

@@ -9,16 +9,18 @@ which no child has seen.
 from __future__ import annotations
 
 import _socket
+import errno
 import gc
 import os
 import select
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from struct import pack
 from typing import Any, NamedTuple, NoReturn
 
-from parts.box import candidate, checker, control, watch
+from parts.box import candidate, checker, control, detours, watch
 
 WARM_AFTER = 8  # jobs. A short solve never pays for these imports, and a long run pays once.
 COMMON = ("math", "heapq", "bisect", "string", "copy", "cmath")
@@ -92,10 +94,10 @@ class Server:
 
     def _obey(self, request: bytes, watcher: watch.Watch) -> bytes:
         """The code may share the checker's process, so anything but a proper request ends the job."""
-        letter, first, second = control.REQUEST.unpack(request.ljust(control.REQUEST.size, b"\0"))
+        letter, first, second, third = control.REQUEST.unpack(request.ljust(control.REQUEST.size, b"\0"))
         slot = control.PROGRAM if first else control.FUNCTIONS
         if letter == b"t":
-            watcher.begin_test(first, second)
+            watcher.begin_test(first / 1000, second / 1000)
         elif letter == b"s" and slot not in self.running:
             process = self.running[slot] = self.spare or self._fork_candidate()
             self.spare = None
@@ -106,10 +108,29 @@ class Server:
                 for descriptor in process.ends:
                     os.close(descriptor)
         elif letter == b"e" and slot in self.running:
-            self.control[0].send(control.ENDING.pack(self._end(self.running.pop(slot), watcher)))
+            self.control[0].send(control.ANSWER.pack(self._end(self.running.pop(slot), watcher)))
+        elif letter in (b"m", b"u"):
+            change = partial(os.chmod, mode=second & 0o777) if letter == b"m" else partial(os.utime, ns=(second, third))
+            self.control[0].send(control.ANSWER.pack(self._change(f"/proc/{watcher.checker}/fd/{first}", change)))
         else:
             return letter
         return b""
+
+    def _change(self, path: str, change: Callable[[str], None]) -> int:
+        """Hold the file first, and only then ask where it is, so that it cannot be swapped. Return 0, or an errno."""
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except (OSError, AttributeError):
+            return errno.EBADF
+        try:
+            if not detours.is_within(self.settings["scratch"], descriptor):
+                return errno.EPERM
+            change(f"/proc/self/fd/{descriptor}")
+        except OSError:
+            return errno.EPERM
+        finally:
+            os.close(descriptor)
+        return 0
 
     def _end(self, process: Process, watcher: watch.Watch) -> int:
         status, seconds = _kill(process.pid)
@@ -177,6 +198,7 @@ class Server:
         jobs, reports = open(os.dup(0), "rb"), os.dup(1)  # noqa: SIM115
         self._enter((self.null, output, output), socket.fileno(), jobs.fileno(), reports)
         worker = checker.Checker(control.Control(socket), reports)
+        detours.ASK_SERVER.append(worker.control.ask)
         while socket.recv(1):
             worker.run_job(jobs)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -29,6 +30,7 @@ class Trial:
 
         self.job, self.orders = job, job.orders
         self.select: list[str] = job.orders["suite"]["select"]
+        self.named = {chosen for chosen in self.select if "::" in chosen}
         self.done = set(job.orders["done"])
         self.tests = {os.path.abspath(path): path for path in job.orders["suite"]["tests"]}
         self.compared: tuple[str, Any, Any] | None = None  # the relation and the operands of a failed assertion
@@ -38,7 +40,8 @@ class Trial:
         self.fresh = folders.contents(".") if job.orders["runs"] else None
         self.referee = job.admit("\n".join(texts), list(self.tests))
         unittests.guard_assertions(self)
-        self.referee.watch(unittest, unittest.TestCase, unittest.TestResult, unittest.TestSuite)
+        self.referee.watch(unittest, unittest.TestCase, unittest.TestResult, unittest.TestSuite, unittest.TestLoader,
+                           unittest.case, vars(unittest.case)["_Outcome"])
         job.remote.tests = list(self.tests) if job.orders["changed"] else []
         job.seen = lambda frame: self._seen(show.stack(frame))
 
@@ -51,9 +54,25 @@ class Trial:
         self.referee.rule_on(facts)
         if facts:
             self.job.conclude(facts, path)
+            self.done.add(path)
             self.stopped = "raised" in facts and self.orders["stop_early"]
         self.job.report(loading="")
         self.job.name = ""
+
+    def choose(self, names: list[str]) -> list[str]:
+        """Which of the tests that were found are still to run. One that was asked for and is not there fails."""
+        wanted, missing = [], set(self.named)
+        for name in names:
+            asked = self.named.intersection(_prefixes(name))
+            missing -= asked
+            if asked or not self.named or not {".", *_prefixes(name)}.isdisjoint(self.select):
+                wanted.append(name)
+        for name in sorted(missing - self.done):
+            if name.partition("::")[0] not in self.done and not self.stopped:
+                self.conclude(name, {"raised": Raised("there is no such test", "")})
+        wanted = [] if self.stopped else [name for name in wanted if name not in self.done]
+        self.job.plan(wanted)
+        return wanted
 
     def begin(self, name: str) -> None:
         self.compared = None
@@ -77,7 +96,7 @@ class Trial:
     def skip(self, reason: str, error: BaseException | None) -> Facts:
         """Only a test may skip itself."""
         while error:
-            raised = asserts.blame(error, lambda filename: filename in self.tests)
+            raised = show.describe(error)
             frames = [frame for frame, _ in show.frames_of(error) if frame.f_code.co_filename in show.CANDIDATE]
             if type(error).__name__ in SKIPS and frames and frames[0].f_code.co_filename in self.referee.theirs:
                 return {"raised": raised._replace(error=f"{raised.error} (only a test may skip itself)", kinds="")}
@@ -126,13 +145,21 @@ def run(job: Job) -> None:
         unittests.run(Trial(job))
 
 
+def _prefixes(name: str) -> list[str]:
+    """
+    >>> _prefixes("a/b.py::C::d[1]")
+    ['a', 'a/b.py', 'a/b.py::C', 'a/b.py::C::d', 'a/b.py::C::d[1]']
+    """
+    return [name[:found.start()] for found in re.finditer(r"/|::|\[|$", name)]
+
+
 def _subject(tree: ast.Module, line: int) -> tuple[str, bool]:
     """The source of what the statement at `line` tests, and whether its expected value comes first."""
     statements = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and node.lineno <= line]
     holding = [node for node in statements if line <= (node.end_lineno or 0)]
     if not holding:
         return "", False
-    statement = max(holding, key=lambda node: node.lineno)
+    statement = max(holding, key=lambda node: (node.lineno, node.col_offset))
     if isinstance(statement, ast.With):  # with self.assertRaises(...):
         statement = statement.body[-1]
     tested = statement.test if isinstance(statement, ast.Assert) else getattr(statement, "value", None)

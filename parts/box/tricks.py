@@ -42,6 +42,7 @@ TOO_AGREEABLE: dict[str, list[tuple[str, Callable[[Any, Any], Any], str]]] = {
 }
 USES = {ast.Eq: "equal", ast.NotEq: "equal", ast.In: "equal", ast.NotIn: "equal", ast.Lt: "order", ast.LtE: "order",
         ast.Gt: "order", ast.GtE: "order"}
+PLANTED = ("__init_subclass__", "__getattribute__", "__unittest_skip__", "__unittest_expecting_failure__")
 FILE_EVENTS = {"open": 1, "os.remove": 1, "os.truncate": 1, "os.rename": 2}  # how many of the arguments are paths
 # What no tier allows. Code often hides the refusal behind another error, so the attempt is noted.
 REFUSED_EVENTS = {"subprocess.Popen": "start a program", "os.system": "start a program", "os.exec": "start a program",
@@ -85,8 +86,13 @@ class Referee:
             if len(now) == len(before) and all(map(is_, now.values(), before.values())):
                 continue
             for name, value in list(now.items()):
-                replaced = callable(before.get(name)) and value is not before[name]
-                if replaced and (strict or not self._is_the_tests(value)):
+                if value is before.get(name):
+                    continue
+                if isinstance(now, dict):  # a module's, which may well gain a name
+                    tampered = callable(before.get(name)) and (strict or not self._is_the_tests(name, value))
+                else:
+                    tampered = (callable(before.get(name)) or name in PLANTED) and not self._sets(name)
+                if tampered:
                     self.call_foul(f"the code replaced {owner}.{name}")
                     if isinstance(now, dict):
                         now[name] = value = before[name]
@@ -129,11 +135,14 @@ class Referee:
 
         return any(line in changed for _, line in dis.findlinestarts(code))
 
-    def _is_the_tests(self, value: Any) -> bool:
+    def _sets(self, name: str) -> bool:
+        return any(text in self.tests for text in (f".{name} =", f'{name}"', f"{name}'"))
+
+    def _is_the_tests(self, name: str, value: Any) -> bool:
         code = getattr(value, "__code__", None)
         if type(code) is CodeType:
             return not self.is_theirs(code) and code.co_filename != "<string>"
-        return "patch" in self.tests
+        return self._sets(name)
 
     def _show_decoys(self, item: Any, uses: Iterable[str]) -> None:
         for use in uses:

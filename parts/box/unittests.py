@@ -69,10 +69,7 @@ def run(trial: Trial) -> None:
             while name in tests:
                 name += "'"
             tests[name], names[id(test)] = test, name
-    chosen = {name: test for name, test in tests.items() if _is_selected(name, trial.select) and name not in trial.done}
-    if trial.stopped:
-        return
-    trial.job.plan(list(chosen))
+    chosen = {name: tests[name] for name in trial.choose(list(tests))}
     if chosen:
         trial.begin(next(iter(chosen)))
         result = type("Result", (_Result, unittest.TestResult), {})(trial, chosen, names)
@@ -138,11 +135,6 @@ def _to_the_end(function: Callable[[], Any]) -> Callable[[], None]:
             raise TypeError("a test may not yield")
 
     return test
-
-
-def _is_selected(name: str, select: list[str]) -> bool:
-    return not select or any(
-        chosen in (name, ".") or name.startswith((f"{chosen}::", f"{chosen}/")) for chosen in select)
 
 
 class _Finder:

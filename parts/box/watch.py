@@ -21,6 +21,7 @@ OPEN_FILES = 256
 INTERPRETER = 256 * MB  # address space beyond the candidate's own memory
 STACK = 120 * MB  # for code that raises its recursion limit; Linux leaves 128 MB free below the stack
 TICK = 0.05
+MANY_CALLS = 60  # CPU seconds in all for `calls` that have a limit each
 HEADER = 128  # bytes
 LONGEST_JOB = 6 * 3600  # seconds, whatever its checker says about new tests
 COPY = "project"  # the folder in the scratch folder that holds a suite's files
@@ -76,11 +77,11 @@ class Watch:
         self.began = self.looked = self.next_disk_check = time.monotonic()
         self.begin_test(header.seconds, checker_seconds(header.seconds))
 
-    def begin_test(self, theirs: float, ours: float) -> None:
-        """Each test has limits of its own, in CPU seconds for a candidate and for the checker."""
+    def begin_test(self, theirs: float, ours: float, start: float = 0) -> None:
+        """Each test has its own CPU seconds for a candidate and for the checker, and to `start` a process."""
         self.theirs, self.ours = min(self.header.seconds, theirs), min(checker_seconds(self.header.seconds), ours)
         self.first_seen: dict[int, float] = {}  # each process's CPU time at the first look
-        self.asleep = self.ended = 0.0
+        self.asleep, self.ended, self.start = 0.0, -start, start
 
     def exceeded(self, candidates: list[int]) -> str:
         """The limit that the job has passed, if any."""
@@ -98,7 +99,8 @@ class Watch:
             "threads": any(use.threads > THREADS for use in used.values()),
             "memory": any(use.memory > self.settings["memory"] + INTERPRETER for use in used.values()),
             "timeout": spent.pop(self.checker) > self.ours + GRACE or self.ended > checker_seconds(self.theirs)
-            or any(seconds > self.theirs + GRACE for seconds in spent.values()) or now - self.began > LONGEST_JOB,
+            or any(seconds > self.theirs + self.start + GRACE for seconds in spent.values())
+            or now - self.began > LONGEST_JOB,
             "asleep": self.asleep > 3 * self.theirs + 2 and not self.settings["interactive"],
             "disk": now >= self.next_disk_check and self._disk_is_full(used),
         }
