@@ -231,9 +231,9 @@ def with_tests(task: Task, shown: Sequence[str] = (), hidden: Sequence[str] = ()
 
     brief = task.brief
     tests = suites.read(shown, hidden, brief.names)
-    names = tuple(dict.fromkeys(brief.names + tests.names))
-    examples = brief.examples or prose.examples(brief.description, names)
-    brief = brief._replace(names=names, module=tests.module, examples=examples + tests.shown)
+    more = tuple(name for name in tests.names if name not in brief.names)
+    examples = brief.examples or prose.examples(brief.description, () if brief.previous else more)
+    brief = brief._replace(names=brief.names + more, module=tests.module, examples=examples + tests.shown)
     labels = task.labels and task.labels + ("",) * len(tests.hidden)
     return Task(brief, task.hidden + tests.hidden, task.setup, task.shown + tests.shown, labels,
                 shown_decide=task.shown_decide or bool(tests.shown))
@@ -249,7 +249,7 @@ def showing_tests(task: Task) -> Task:
 
 
 def revising(task: Task, path: str) -> Task:
-    """`task` as a change to the code at `path`: a Python file, or a run folder with its description and tests."""
+    """`task` as a change to the code at `path`: a Python file, or a run folder with all that it knows."""
     from parts.results import runs
 
     earlier, brief = runs.earlier(path), task.brief
@@ -258,8 +258,11 @@ def revising(task: Task, path: str) -> Task:
         names = earlier.names and tuple(dict.fromkeys(earlier.names + brief.names))
         brief = brief._replace(description=description, names=names, examples=prose.examples(brief.description, names),
                                program=not names and prose.is_program(description))
+    answers = prose.still_standing(earlier.answers, brief.examples)
+    brief = brief._replace(examples=tuple(each for each in brief.examples if each not in answers) + answers,
+                           answers=answers)
     setup = f"{earlier.setup}\n{brief.setup}".strip()
-    kept = tuple(test for test in earlier.tests if test not in brief.examples)
+    kept = tuple(test for test in earlier.tests if test not in (*brief.examples, *earlier.answers))
     return task._replace(brief=brief._replace(previous=earlier.code, kept=kept, setup=setup))
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import random
+import re
 import unittest
 
 import tasks
@@ -163,6 +164,15 @@ class TaskFiles(Reading):
             for source in (*task.checks, task.setup, task.brief.stub):
                 self.assertIsInstance(ast.parse(source), ast.Module)
         self.assertGreater(loaded, 20)
+
+    def test_the_documented_program_is_checked_by_its_files_and_status(self):
+        blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tasks.md").read_text("utf-8"), re.DOTALL)
+        [task] = self.load("sum.py", next(block for block in blocks if "run(" in block))
+        code = ("import os, sys\nif not os.path.exists(sys.argv[1]):\n    print('No file', file=sys.stderr)\n"
+                "    sys.exit(2)\ntotal = sum(map(int, open(sys.argv[1]).read().split()))\nprint(total)\n"
+                "with open('sum.txt', 'w') as file:\n    print(total, file=file)")
+        self.assertEqual((task.brief.kind, self.statuses(task, code)), ("program", ["passed", "passed"]))
+        self.assertEqual(self.statuses(task, code.replace("exit(2)", "exit(1)")), ["passed", "crash"])
 
     def test_the_documented_examples_load(self):
         for path in ROOT.glob("docs/examples/*.py"):

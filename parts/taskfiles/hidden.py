@@ -6,7 +6,7 @@ A check ends at a statement that can fail. Test functions come last, as they wou
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from parts.analysis import statements, syntax
@@ -16,7 +16,7 @@ from parts.errors import InputError
 from parts.taskfiles import flow, testfiles
 from parts.taskfiles.flow import Flow
 
-RUNNERS = ("unittest.main", "pytest.main", "doctest.testmod", "testmod")
+RUNNERS = ("unittest.main", "pytest.main", "doctest.testmod")
 
 
 class Script(NamedTuple):
@@ -39,7 +39,10 @@ def as_run(tree: ast.Module, label: str) -> list[ast.stmt]:
     for part in syntax.statements(body):
         if isinstance(part, ast.If) and "__name__" in flow.names(part.test):
             raise InputError(f"{label}:{part.lineno}: write this as a plain, unindented if __name__ == '__main__'")
-    return [node for node in body if not _starts_runner(node)]
+    runners = _runners(body)
+    body = [node for node in body if not _starts(runners, node)]
+    _rewrite(body, lambda node: ast.copy_location(ast.Pass(), node) if _starts(runners, node) else node)
+    return body
 
 
 def make_real(body: list[ast.stmt], label: str) -> None:
@@ -54,8 +57,6 @@ def make_real(body: list[ast.stmt], label: str) -> None:
             return node
         if flow.dotted(call.func) == "raises" and len(call.args) > 1:
             return ast.copy_location(ast.Assert(call), node)
-        if _starts_runner(node):
-            return ast.copy_location(ast.Pass(), node)
         if not flow.is_exit(call):
             return node
         status = call.args[0] if call.args else ast.Constant(0)
@@ -67,10 +68,7 @@ def make_real(body: list[ast.stmt], label: str) -> None:
             return ast.copy_location(ast.Pass(), node)
         return ast.fix_missing_locations(ast.copy_location(ast.Assert(ast.UnaryOp(ast.Not(), status)), node))
 
-    for parent in syntax.statements([ast.Module(body, [])]):
-        for clause in syntax.CLAUSES:
-            if isinstance(inner := getattr(parent, clause, None), list):
-                inner[:] = map(real, inner)
+    _rewrite(body, real)
 
 
 def find_tests(body: Sequence[ast.stmt]) -> list[Function]:
@@ -135,11 +133,29 @@ def _is_helper(node: Function, used: set[str]) -> bool:
     return node.name in used and (returns or bool(testfiles.fixtures(node)))
 
 
-def _starts_runner(node: ast.stmt) -> bool:
+def _rewrite(body: list[ast.stmt], change: Callable[[ast.AST], ast.AST]) -> None:
+    """Put `change(statement)` in the place of each statement, at any depth."""
+    for parent in syntax.statements([ast.Module(body, [])]):
+        for clause in syntax.CLAUSES:
+            if isinstance(inner := getattr(parent, clause, None), list):
+                inner[:] = map(change, inner)
+
+
+def _runners(body: Sequence[ast.stmt]) -> set[str]:
+    """RUNNERS, under the names that this file's imports give them."""
+    found = set(RUNNERS)
+    for node in syntax.statements(body):
+        for alias in node.names if isinstance(node, statements.IMPORTS) else ():
+            whole = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+            found.update(each.replace(whole, alias.asname or alias.name) for each in RUNNERS if each.startswith(whole))
+    return found
+
+
+def _starts(runners: set[str], node: ast.AST) -> bool:
     value = node.value if isinstance(node, ast.Expr) else node.exc if isinstance(node, ast.Raise) else None
     if isinstance(value, ast.Call) and value.args and (flow.is_exit(value) or flow.callee(value) == "print"):
         value = value.args[0]
-    return isinstance(value, ast.Call) and flow.dotted(value.func) in RUNNERS
+    return isinstance(value, ast.Call) and flow.dotted(value.func) in runners
 
 
 def _endings(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:

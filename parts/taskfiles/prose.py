@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -107,6 +107,19 @@ def examples(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     sure = (each for each in found if len(values[each.call]) == 1 and not (
         each.sign == "=" and len(shapes[each.name]) > 1))
     return tuple(dict.fromkeys(f"assert {each.call} == {each.value}" for each in sure))[:MOST]
+
+
+def still_standing(old: Sequence[str], new: Sequence[object]) -> tuple[str, ...]:
+    """The `old` examples, less those whose call a `new` one gives another result.
+
+    >>> still_standing(["assert f(1) == 2", "assert f(2) is None"], ["assert f(2) == 4"])
+    ('assert f(1) == 2',)
+    """
+    def call(example: str) -> str:
+        return re.split(r" == | is ", example)[0]
+
+    changed = {call(example) for example in new if isinstance(example, str) and example not in old}
+    return tuple(example for example in old if call(example) not in changed)
 
 
 def without_examples(text: str, name: str) -> str:

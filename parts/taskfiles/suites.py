@@ -103,8 +103,8 @@ def _module_under_test(trees: dict[Path, ast.Module], names: Sequence[str]) -> s
         for module, words in testfiles.imports(tree).items():
             taken.setdefault(module, set()).update(words)
     stems = {path.stem.removeprefix("test_").removesuffix("_tests").removesuffix("_test") for path in trees}
-    own = [module for module in taken if module and not packages.is_standard(module.partition(".")[0])
-           and module.partition(".")[0] not in ("pytest", "conftest") and not module.startswith("test")]
+    own = [module for module in taken if not packages.is_standard(module.partition(".")[0])
+           and module.partition(".")[0] not in ("pytest", "conftest") and not module.startswith(("test", "."))]
     beside = [module for module in own if any(_local(module, path) for path in trees)]
     where = next(iter(trees))
     found = ([module for module in own if taken[module].intersection(names)]
