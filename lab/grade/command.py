@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
         junit.check_path(args.junit)
     known = _load(args.task, args.tests, args.hidden)
     seconds, memory = EVALPLUS_LIMITS if any(task.labels for task in known.values()) else USUAL_LIMITS
-    with Sandbox(args.isolation, args.timeout or seconds, args.packages, memory=memory,
+    with Sandbox(args.isolation, args.timeout or seconds, args.packages, args.python, memory=memory,
                  trusted_checks=True) as box:
         job = Job(box, args.jobs or options.cores(), args.out, args.junit)
         box.start(min(job.workers, 2))  # They warm up while the input is read.

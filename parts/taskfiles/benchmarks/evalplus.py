@@ -21,15 +21,14 @@ from parts.taskfiles.sections import Sections, parse
 # `test` and `assertion` are the base inputs once more, and `contract` says which inputs are valid.
 TESTS = ("base_input", "plus_input", "test", "assertion", "contract")
 
+# The oracle outlives the job that loads it, so it gets Python's own built-ins, and not that job's.
 SETUP = """\
-remembered = globals().get("remembered", {{}})
-each = lambda f, rows, seconds: (f(*row) for row in rows)
 if "oracle" not in remembered:
-    exec({oracle!r}, remembered.setdefault("oracle", {{}}))
+    exec({oracle!r}, remembered.setdefault("oracle", {{"__builtins__": callable.__self__}}))
 table = remembered["oracle"]["table"]({task!r})
 """
 CHECK = """\
-for got, expected in table.differences({label!r}, {entry}, each):
+for got, expected in table.differences({label!r}, {entry!r}, calls):
     assert got == expected"""
 
 # The end of a `test` in the second form. What comes before it only defines how answers are compared.

@@ -55,17 +55,18 @@ class Table:
         self.published = eval(spec.answers, self.names) if spec.answers else None
         self.parts: dict[str, Part] = {}
 
-    def differences(self, label: str, function: Any, each: Callable[..., Iterable[Any]]) -> Iterator[tuple[Any, Any]]:
-        """The first wrong answer of `function`, with the right one. `each` makes the calls."""
+    def differences(self, label: str, name: str, calls: Callable[..., Iterable[Any]]) -> Iterator[tuple[Any, Any]]:
+        """The first wrong answer of the function `name`, with the right one. `calls` is the sandbox's."""
         if label not in self.parts:
+            which = slice(self.spec.base) if label == "base" else slice(self.spec.base, None)
             try:
-                self.parts[label] = self._part(slice(self.spec.base) if label == "base" else slice(self.spec.base, None))
+                self.parts[label] = self._part(which)
             except MemoryError:
                 raise
             except Exception as error:
                 raise BrokenReference(f"{type(error).__name__}: {error}") from None
         part, rule = self.parts[label], self.spec.rule
-        for index, got in enumerate(each(function, part.rows, part.seconds)):
+        for index, got in enumerate(calls(name, part.rows, part.seconds)):
             expected = part.answers[index]
             if not rule and got == expected:
                 continue

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import unittest
 from xml.etree import ElementTree
 
@@ -127,3 +128,57 @@ class Demonstrations(Classroom):
         program = "print(2 * int(input()))\n"
         rows = self.grade({"a.py": program, "b.py": program + "input('Press Enter')\n"}, "--task", "twice.py")
         self.assert_all_pass(rows, 2)
+
+
+class Folders(Classroom):
+    def test_the_file_to_grade_is_found_with_what_it_needs(self):
+        self.assert_all_pass(self.grade({
+            "deep/hw3/src/work.py": RIGHT, "deep/hw3/test_work.py": RIGHT, "deep/hw3/scratch.py": "def (",
+            "helper/work.py": "from tools.sums import plus\ndef double(x): return plus(x, x)",
+            "helper/tools/__init__.py": "", "helper/tools/sums.py": "from .base import plus",
+            "helper/tools/base.py": "from operator import add as plus",
+            "menu/main.py": "from work import double\nprint(double(input()))", "menu/work.py": RIGHT,
+            "data/work.py": "def double(x): return x * int(open('factor.txt').read())", "data/factor.txt": "2",
+            "named/solution.py": RIGHT, "named/old.py": "def double(x): pass",
+            "venv/work.py": RIGHT, "venv/env/pyvenv.cfg": "", "venv/env/lib/other.py": RIGHT}), 6)
+
+    def test_a_syntax_error_is_reported_though_another_file_parses(self):
+        rows = self.grade({"ana/work.py": "def double(x)\n", "ana/notes.py": "x = 1"})
+        self.assertEqual(rows["ana"]["status"], "syntax error")
+
+    @unittest.skipUnless(os.name == "posix", "it makes a link and a pipe")
+    def test_a_link_is_not_followed_and_a_pipe_is_not_waited_for(self):
+        self.write({"class/ana/work.py": "def double(x): return open('key.txt').read()", "key.txt": "canary"})
+        os.symlink(self.folder / "key.txt", self.folder / "class/ana/key.txt")
+        os.mkfifo(self.folder / "class/bo.py")
+        rows = self.grade({})
+        self.assertEqual(("canary" in self.done.stdout, rows["bo"]["status"]), (False, "unreadable"))
+
+
+class Suites(Classroom):
+    TESTS = ("import unittest\nfrom hw import double\nclass T(unittest.TestCase):\n"
+             "    def test_two(self): self.assertEqual(double(2), 4)\n"
+             "    def test_zero(self): self.assertEqual(double(0), 0)\n"
+             "    @unittest.skip('later')\n    def test_later(self): pass\n")
+
+    def test_each_test_counts_and_a_student_cannot_replace_them(self):
+        self.write({"test_hw.py": self.TESTS})
+        rows = self.grade({"a.py": RIGHT + "print(double(int(input())))", "b/x.py": "import test_hw\ndouble = abs",
+                           "b/test_hw.py": "", "c.py": "def double(x)", "d.py": "def double(x): return x + 2"},
+                          "--tests", "test_hw.py")
+        self.assertEqual([(row["status"], row["checks_passed"], row["checks_total"]) for row in rows.values()],
+                         [("passed", 2, 3), ("failed", 0, 3), ("syntax error", 0, 3), ("failed", 1, 3)])
+        self.assertEqual(rows["a"]["checks_skipped"], 1)
+        self.assertIn("double(0) returned 2, expected 0", rows["d"]["failures"][0])
+
+    def test_a_package_that_the_tests_lack_is_the_teachers_to_install(self):
+        self.write({"test_hw.py": "import no_such_package\n" + self.TESTS, "class/a/x.py": "from y import double",
+                    "class/a/y.py": "import z\n" + RIGHT, "class/a/z.py": ""})
+        done = cli("grade", "class", "--tests", "test_hw.py", cwd=self.folder)
+        self.assertEqual(done.returncode, 2, done.stdout)
+        self.assertIn("no_such_package", done.stderr)
+
+    def test_a_package_that_a_student_lacks_fails_only_that_student(self):
+        self.write({"test_hw.py": self.TESTS})
+        rows = self.grade({"a.py": "import no_such_package\n" + RIGHT, "b.py": RIGHT}, "--tests", "test_hw.py")
+        self.assertEqual([row["passed"] for row in rows.values()], [False, True])

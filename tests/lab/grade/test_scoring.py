@@ -8,6 +8,7 @@ import os
 import signal
 import subprocess
 import unittest
+from xml.etree import ElementTree
 
 from lab.grade import grades
 from parts.errors import InputError
@@ -27,6 +28,17 @@ SAMPLES = [
     {"task_id": "T/1", "solution": "def half(x): return x // 2"},
     {"task_id": "T/0", "completion": "    return a +\n"},
 ]
+PLUS = {"task_id": "Mbpp/900", "entry_point": "neg", "prompt": '"""\nNegate.\n"""\n', "atol": 0,
+        "canonical_solution": "def neg(x): return -x", "base_input": [[0]], "plus_input": [[1]]}
+SUITE = '''import unittest
+def double(x):
+    "Twice x."
+class T(unittest.TestCase):
+    def test_two(self): self.assertEqual(double(2), 4)
+    def test_zero(self): self.assertEqual(double(0), 0)
+    @unittest.skip("later")
+    def test_later(self): pass
+'''
 
 
 class GradeTest(unittest.TestCase):
@@ -79,6 +91,57 @@ class GradeTest(unittest.TestCase):
         summary = self.grade(samples, "--task", "double.py", "--task", "slugify", task=mbpp)
         self.assertEqual([result["passed"] for result in summary["results"]], [True, False, True, False])
         self.assertEqual(summary["tasks"], 3)
+
+    def refused(self, samples, task):
+        done = cli("grade", self.write("samples.jsonl", samples), "--task", task, cwd=self.folder)
+        self.assertEqual(done.returncode, 2, done.stdout)
+        return done.stderr
+
+    def test_base_and_plus_are_reported_also_after_a_merge(self):
+        samples = [{"task_id": "Mbpp/900", "completion": f"def neg(x): return {body}"} for body in ("-x", 0, 1, 0)]
+        plus = self.write("plus.jsonl", [PLUS])
+        for shard in "12":
+            self.grade(samples, "--shard", f"{shard}/2", "--out", shard, task=plus)
+        summary = self.merge("12", "all")[0]
+        self.assertEqual((summary["base"], summary["plus"], summary["pass@1"]),
+                         ({"pass@1": 0.75}, {"pass@1": 0.25}, 0.25))
+        self.assertEqual([(result["base_passed"], result["plus_passed"]) for result in self.results("all")],
+                         [(True, True), (True, False), (False, False), (True, False)])
+
+    def test_evalpluss_folders_are_read_in_order(self):
+        (task := self.folder / "samples/Mbpp_900").mkdir(parents=True)
+        for name, body in (("10.py", "0"), ("2.py", "-x"), ("notes.txt", "")):
+            (task / name).write_text(f"def neg(x): return {body}")
+        done = cli("grade", task.parent, "--task", self.write("plus.jsonl", [PLUS]), "--out", "out", cwd=self.folder)
+        self.assertIn("base pass@1  100.0%\nplus pass@1   50.0%", done.stdout)
+        self.assertEqual([(result["file"], result["passed"]) for result in self.results("out")],
+                         [("Mbpp_900/2.py", True), ("Mbpp_900/10.py", False)])
+
+    def test_mbpp_plus_samples_are_refused_against_the_original(self):
+        mbpp = self.write("mbpp.jsonl", [{"task_id": 7, "text": "", "code": "", "test_list": ["assert 1"]}])
+        self.assertIn("signatures differ", self.refused([{"task_id": "Mbpp/7", "solution": ""}], mbpp))
+
+    def test_a_broken_reference_is_no_fault_of_a_samples(self):
+        broken = self.write("broken.jsonl", [{**PLUS, "plus_input": [[None]]}])
+        self.assertIn("reference", self.refused([{"task_id": "Mbpp/900", "solution": "neg = abs"}], broken))
+        posing = {"task_id": "Mbpp/900", "solution": "class BrokenReference(Exception): pass\nraise BrokenReference(1)"}
+        self.assertEqual(self.grade([posing], task=self.write("plus.jsonl", [PLUS]))["pass@1"], 0)
+
+    def test_each_test_of_a_suite_has_its_outcome(self):
+        (self.folder / "double.py").write_text(SUITE)
+        samples = [{"task_id": "double", "completion": f"    return {body}"} for body in ("2 * x", "x * x * x")]
+        summary = self.grade(samples, "--junit", "junit.xml", task="double.py")
+        self.assertEqual((summary["pass@1"], summary["tests"]), (0.5, {"passed": 3, "skipped": 2, "wrong value": 1}))
+        totals = ElementTree.parse(self.folder / "junit.xml").getroot().attrib
+        self.assertEqual((totals["tests"], totals["failures"], totals["skipped"]), ("6", "1", "2"))
+
+    def test_a_package_that_a_test_lacks_is_the_users_set_up(self):
+        (self.folder / "double.py").write_text("import no_such_package\n" + SUITE + "no_such_package.go()\n")
+        samples = [{"task_id": "double", "solution": "def double(x): return 2 * x"}]
+        self.assertIn("no_such_package", self.refused(samples, "double.py"))
+
+    def test_a_sample_is_not_mended(self):
+        self.assertEqual(self.grade([{"task_id": "T/0", "completion": "    return a + b\ninput()"}])["pass@1"], 0)
 
     def test_credibility_comes_from_the_shown_examples_alone(self):
         (self.folder / "double.py").write_text('def double(x):\n    """\n    >>> double(2)\n    4\n    """\n'
