@@ -19,6 +19,8 @@ from parts.results import folders, junit
 from sandbox import Sandbox, Verdict
 from tasks import Task
 
+ANYTHING = "def __getattr__(name): return object"  # a module from which every name can be imported
+
 
 def grade(path: str, task: Task, job: Job, own: Sequence[str]) -> dict[str, Any]:
     """Grade the submissions at `path` into a new folder, and return the --json object. `own` is the teacher's."""
@@ -48,6 +50,8 @@ def _mark(entry: Entry, task: Task, box: Sandbox) -> Mark:
     except Unreadable as error:
         return Mark(entry.student, entry.path, "unreadable", [junit.Case("the file is read", "crash", str(error))])
     code, verdict = _best_run(work, task, box)
+    if work.beside and any(outcome.status == "missing package" for outcome in verdict.outcomes):
+        box.check(ANYTHING, suites(task), stop_early=True)  # With one file, it raises if the tests lack the package.
     labels = dict(enumerate(task.labels, len(task.shown)))
     cases = [junit.case(outcome, work.beside.get(outcome.path, work.code), labels.get(outcome.number, ""))
              for outcome in verdict.outcomes]

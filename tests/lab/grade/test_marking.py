@@ -163,7 +163,7 @@ class Suites(Classroom):
 
     def test_each_test_counts_and_a_student_cannot_replace_them(self):
         self.write({"test_hw.py": self.TESTS})
-        rows = self.grade({"a.py": RIGHT + "print(double(int(input())))", "b/x.py": "import test_hw\ndouble = abs",
+        rows = self.grade({"a.py": RIGHT + "print(double(int(input())))", "b/x.py": "import test_hw\ndouble = str",
                            "b/test_hw.py": "", "c.py": "def double(x)", "d.py": "def double(x): return x + 2"},
                           "--tests", "test_hw.py")
         self.assertEqual([(row["status"], row["checks_passed"], row["checks_total"]) for row in rows.values()],

@@ -73,7 +73,7 @@ class GradeTest(unittest.TestCase):
         self.assertNotIn("pass@3", summary)
         written = self.results(summary["run_dir"])
         self.assertEqual([result["result"] for result in written[:3]],
-                         ["passed", "failed: wrong value: half(8) gave 8, expected 4", "timed out"])
+                         ["passed", "failed: wrong value: half(twice(4)) gave 8, expected 4", "timed out"])
         self.assertTrue(all(sample.items() <= result.items() for sample, result in zip(SAMPLES, written)))
 
     def test_pass_at_k_equals_counting_every_draw(self):
