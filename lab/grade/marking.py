@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import metrics
@@ -13,7 +13,7 @@ from lab.grade.marks import Mark
 from lab.grade.submissions import Entry, Submission, Unreadable
 from lab.pool import Pool
 from parts import terminal
-from parts.box.checks import Files, Outcome
+from parts.box.checks import Files, Outcome, Suite
 from parts.errors import InputError
 from parts.results import folders, junit
 from sandbox import Sandbox, Verdict
@@ -52,13 +52,7 @@ def _mark(entry: Entry, task: Task, box: Sandbox) -> Mark:
     code, verdict = _best_run(work, task, box)
     if work.beside and any(outcome.status == "missing package" for outcome in verdict.outcomes):
         box.check(ANYTHING, suites(task), stop_early=True)  # With one file, it raises if the tests lack the package.
-    labels = dict(enumerate(task.labels, len(task.shown)))
-    cases = [junit.case(outcome, work.beside.get(outcome.path, work.code), labels.get(outcome.number, ""))
-             for outcome in verdict.outcomes]
-    if _did_not_load(verdict.outcomes):
-        first = verdict.outcomes[0]
-        message = first._replace(check="").describe(work.beside.get(first.path, work.code))
-        cases = [case._replace(message=message) for case in cases]
+    cases = list(_cases(verdict.outcomes, work, task))
     left_out = [number for number, (before, after) in enumerate(zip(work.code.split("\n"), code.split("\n")), 1)
                 if before != after]
     try:
@@ -70,10 +64,24 @@ def _mark(entry: Entry, task: Task, box: Sandbox) -> Mark:
     return Mark(entry.student, work.path, status, cases, verdict.outcomes, work.code, left_out, measured)
 
 
+def _cases(outcomes: Sequence[Outcome], work: Submission, task: Task) -> Iterator[junit.Case]:
+    """Each outcome in words. A test's failure begins with its name, unless the fault lies before any test."""
+    labels, unloaded = dict(enumerate(task.labels, len(task.shown))), _did_not_load(outcomes)
+    for outcome in outcomes:
+        code = work.beside.get(outcome.path, work.code)
+        case = junit.case(outcome, code, labels.get(outcome.number, ""))
+        if unloaded:
+            case = case._replace(message=outcome._replace(check="").describe(code))
+        elif outcome.failed and outcome.call and isinstance(task.checks[outcome.number], Suite):
+            case = case._replace(message=f"{outcome.check}: {case.message}")
+        yield case
+
+
 def _did_not_load(outcomes: Sequence[Outcome]) -> bool:
     """Whether every check met one and the same error before it made a call."""
     faults = {(outcome.error, outcome.line, outcome.call) for outcome in outcomes}
-    return len(faults) == 1 and not outcomes[0].call and all(outcome.status == "exception" for outcome in outcomes)
+    raised = all(outcome.status in ("exception", "missing package") for outcome in outcomes)
+    return raised and len(faults) == 1 and not outcomes[0].call
 
 
 def _best_run(work: Submission, task: Task, box: Sandbox) -> tuple[str, Verdict]:

@@ -1,7 +1,7 @@
 """BigCodeBench: a prompt like HumanEval's, and a unittest suite.
 
 Its own harness pastes the suite under the solution and runs both as one module. So the tests use the
-solution's imports and constants, and patch them by `__name__`. The suite here keeps that meaning.
+solution's imports and constants, and some solutions use the tests'. Here the two modules exchange their names.
 """
 
 from __future__ import annotations
@@ -12,8 +12,12 @@ from parts.taskfiles.benchmarks.records import Record
 from parts.taskfiles.sections import Sections, parse
 
 FILE = "test_solution.py"
-# It shares the test's first line, so that line numbers stay those of the published test.
-SHARING = "import solution; globals().update({k: v for k, v in vars(solution).items() if not k.startswith('__')})\n"
+SHARED = """\
+import solution as __solution__
+globals().update({{k: v for k, v in vars(__solution__).items() if not k.startswith("__")}})
+{test}
+vars(__solution__).update({{k: v for k, v in globals().items() if not k.startswith("__")}})
+"""
 
 
 def fits(record: Record) -> bool:
@@ -23,7 +27,7 @@ def fits(record: Record) -> bool:
 def read(record: Record) -> Sections:
     test = record.text("test")
     parse(test, f"{record.where}: test")
-    suite = Suite({FILE: (SHARING + test).encode("utf-8", "backslashreplace")}, (FILE,))
+    suite = Suite({FILE: SHARED.format(test=test).encode("utf-8", "backslashreplace")}, (FILE,))
     return humaneval.from_prompt(record, "complete_prompt")._replace(hidden=(suite,), setup="")
 
 

@@ -158,7 +158,7 @@ class Folders(Classroom):
 class Suites(Classroom):
     TESTS = ("import unittest\nfrom hw import double\nclass T(unittest.TestCase):\n"
              "    def test_two(self): self.assertEqual(double(2), 4)\n"
-             "    def test_zero(self): self.assertEqual(double(0), 0)\n"
+             "    def test_zero(self):\n        self.assertEqual(double(0), 0)\n"
              "    @unittest.skip('later')\n    def test_later(self): pass\n")
 
     def test_each_test_counts_and_a_student_cannot_replace_them(self):
@@ -169,7 +169,7 @@ class Suites(Classroom):
         self.assertEqual([(row["status"], row["checks_passed"], row["checks_total"]) for row in rows.values()],
                          [("passed", 2, 3), ("failed", 0, 3), ("syntax error", 0, 3), ("failed", 1, 3)])
         self.assertEqual(rows["a"]["checks_skipped"], 1)
-        self.assertIn("double(0) returned 2, expected 0", rows["d"]["failures"][0])
+        self.assertEqual(rows["d"]["failures"], ["test_hw.py::T::test_zero: double(0) returned 2, expected 0"])
 
     def test_a_package_that_the_tests_lack_is_the_teachers_to_install(self):
         self.write({"test_hw.py": "import no_such_package\n" + self.TESTS, "class/a/x.py": "from y import double",

@@ -189,4 +189,5 @@ class BigCodeBench(Reading):
         task = self.load({"task_id": "BigCodeBench/1", "complete_prompt": prompt, "entry_point": "task_func",
                           "test": test, "instruct_prompt": "assert nothing", "libs": ["os"]})
         self.assertEqual(self.statuses(task, prompt + "    return os.getcwd()"), ["passed"] * 3)
+        self.assertEqual(self.statuses(task, prompt + "    return patch and os.getcwd()"), ["passed"] * 3)
         self.assertEqual(self.statuses(task, prompt + "    return 'here'").count("passed"), 2)
