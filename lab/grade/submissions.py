@@ -18,8 +18,6 @@ from parts.analysis import statements, syntax
 from parts.errors import InputError
 from tasks import Brief
 
-LARGEST = 1 * limits.MB  # one file of a submission
-MOST_FILES = 1000  # in one student's folder
 TEST_FILE = re.compile(r"tests?|test_.*|.*_test|conftest")
 TEST_SETTINGS = ("conftest.py", "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")  # These could change a verdict.
 
@@ -101,9 +99,9 @@ def _text(path: str) -> str:
         if not os.path.isfile(path):  # Opening a pipe would wait for ever.
             raise Unreadable(f"{name} is not an ordinary file")
         with open(path, "rb") as file:
-            data = file.read(LARGEST + 1)
-        if len(data) > LARGEST:
-            raise Unreadable(f"{name} is larger than the limit of {LARGEST // limits.MB} MB")
+            data = file.read(limits.SUBMISSION_FILE + 1)
+        if len(data) > limits.SUBMISSION_FILE:
+            raise Unreadable(f"{name} is larger than the limit of {limits.SUBMISSION_FILE // limits.MB} MB")
         if b"\0" not in data:  # UTF-16 without a byte-order mark happens to be valid UTF-8.
             return decode_source(data)
     except OSError as error:
@@ -123,8 +121,8 @@ def _files(top: str) -> list[str]:
         inner[:] = [name for name in in_order(inner) if not os.path.exists(os.path.join(folder, name, "pyvenv.cfg"))]
         paths = (os.path.join(folder, name) for name in in_order(names))
         found += [os.path.relpath(path, top).replace(os.sep, "/") for path in paths if not os.path.islink(path)]
-        if len(found) > MOST_FILES:
-            raise Unreadable(f"the folder holds more than the limit of {MOST_FILES:,} files")
+        if len(found) > limits.SUBMISSION_FILES:
+            raise Unreadable(f"the folder holds more than the limit of {limits.SUBMISSION_FILES:,} files")
     return found
 
 
