@@ -96,10 +96,6 @@ def enough(reply: str, names: Sequence[str] = ()) -> bool:
     return sum(isinstance(each.node, ast.Assert) for each in code) >= FEWEST_BESIDE
 
 
-def is_probe(check: str) -> bool:
-    return "assert " not in check
-
-
 def interface(code: str) -> tuple[tuple[str, ...], str]:
     r"""The public names in `code`, and their signatures without the bodies. A program that reads input has none.
 

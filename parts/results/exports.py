@@ -73,7 +73,6 @@ def kept(checks: Sequence[Check], outcomes: Sequence[Outcome],
 def write(folder: files.PathLike, code: Files, checks: Sequence[Check], names: Sequence[str] = (), setup: str = "",
           packages: Sequence[str] = (), module: str = "solution") -> None:
     """Write the tests, requirements.txt and Dockerfile into `folder`, beside `code`, whose main file is `module`."""
-    code = {"solution.py": code} if isinstance(code, str) else code
     plain = [check for check in checks if isinstance(check, str)]
     suites = [check for check in checks if isinstance(check, Suite)]
     is_taken = any("test_solution.py" in paths for paths in [code, *(suite.files for suite in suites)])
