@@ -12,6 +12,7 @@ from parts.analysis import statements, syntax
 from parts.box.checks import Suite
 from parts.results import scene
 
+OURS = ("solution.py", "requirements.txt", "Dockerfile", "result.json", "report.html", "transcript.jsonl")
 TEST_FILE = re.compile(r"(.*/)?(test[^/]*|[^/]*_test)\.py")
 USES_RUN = re.compile(rb"(?<![\w.])run\(")
 NOTE = "  # Added on export."
@@ -28,12 +29,14 @@ class Exported(NamedTuple):
     tests: list[str]  # the paths of those files that hold tests
 
 
-def laid_out(suites: Sequence[Suite], helper: str, taken: Collection[str]) -> Exported:
-    """The files of `suites`, whose tests get their scene from the module `helper`. `taken` paths are not theirs."""
+def laid_out(suites: Sequence[Suite], code: Collection[str], helper: str) -> Exported:
+    """The files of `suites`, to stand beside those of `code`. Their tests get their scene from the module `helper`."""
+    taken = {*code, f"{helper}.py", *OURS}
     found = Exported({}, [])
     for suite in suites:
         chosen = _chosen(suite)
-        data = [path for path in suite.files if not path.endswith(".py") and path not in taken]
+        data = [*code, *(path for path in suite.files
+                         if not (path in taken or path in chosen or TEST_FILE.fullmatch(path)))]
         for path, content in suite.files.items():
             if path in chosen:
                 target = path

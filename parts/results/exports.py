@@ -24,7 +24,6 @@ from parts.analysis.packages import imported, requirements, third_party
 from parts.box.checks import Check, Files, Outcome, Suite
 from parts.results import exported_suites, scene
 
-OURS = ("requirements.txt", "Dockerfile", "result.json", "report.html", "transcript.jsonl")
 # Code that imports nothing else, and never says `open`, leaves no file behind.
 PURE = frozenset({"__future__", "abc", "bisect", "collections", "copy", "dataclasses", "datetime", "decimal", "enum",
                   "fractions", "functools", "heapq", "itertools", "json", "math", "operator", "random", "re",
@@ -77,7 +76,7 @@ def write(folder: files.PathLike, code: Files, checks: Sequence[Check], names: S
     suites = [check for check in checks if isinstance(check, Suite)]
     is_taken = any("test_solution.py" in paths for paths in [code, *(suite.files for suite in suites)])
     own = "test_checks" if is_taken else "test_solution"
-    theirs = exported_suites.laid_out(suites, own, {*code, f"{own}.py", "solution.py", *OURS})
+    theirs = exported_suites.laid_out(suites, code, own)
     sources = [setup, *plain, *(text for path, text in code.items() if path.endswith(".py")),
                *(data.decode(errors="replace") for path, data in theirs.files.items() if path.endswith(".py"))]
     local = {part.removesuffix(".py") for path in [*code, *theirs.files] for part in path.split("/")}
@@ -129,7 +128,7 @@ def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: 
     if suites.tests or "run" in unknown or _may_write([setup, *checks, *code.values()]):
         pieces.append(scene.SCENE.format(modules=sorted({"solution", *(_module(path) for path in code)})))
         is_program = "run" in unknown and not names
-        data = ", ".join(repr(path) for path in code if not path.endswith(".py"))
+        data = ", ".join(map(repr, code)) if len(code) > 1 else ""
         sections = [scene.OPENING.format(data=data), *sections, scene.CLOSING.format(fresh=is_program)]
     ending = 'if __name__ == "__main__":\n    unittest.main()\n'
     return "\n\n\n".join([scene.header(main, pieces), *pieces, *sections, ending])

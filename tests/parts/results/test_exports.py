@@ -89,6 +89,13 @@ class AsInTheSandbox(Exporting):
         self.assert_passes(6)
         self.assertEqual(list(self.folder.rglob("*.db")), [])
 
+    def test_a_test_may_start_the_program_itself(self):
+        reply = ("class T(unittest.TestCase):\n    def test_add(self):\n"
+                 "        done = subprocess.run([sys.executable, 'solution.py', 'add', 'x'], capture_output=True)\n"
+                 "        self.assertEqual(done.stdout.split(), [b'added', b'1'])\n")
+        self.assertEqual(self.export_passed(TODO, ["run('', 'list')", *proposals.tests(reply, [])]), 2)
+        self.assert_passes(2)
+
     def test_a_pass_that_is_owed_to_a_failed_check_is_not_kept(self):
         checks = ["assert count() == 0", "assert count() == 2", "assert count() > 0"]
         self.assertEqual(self.export_passed(COUNTER, checks, ["count"]), 1)
