@@ -65,7 +65,8 @@ def main():
     print(f"{len(samples)} distinct samples, {args.jobs} workers")
     medians = {name: statistics.median(taken) for name, taken in seconds.items() if taken}
     for name, taken in medians.items():
-        print(f"{name:12}{taken:7.2f} s{taken / len(samples) * 1000:7.2f} ms a sample{taken / medians['threehats']:6.1f}x")
+        each, ratio = taken / len(samples) * 1000, taken / medians["threehats"]
+        print(f"{name:12}{taken:7.2f} s{each:7.2f} ms a sample{ratio:6.1f}x")
 
 
 if __name__ == "__main__":

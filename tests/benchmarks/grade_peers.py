@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PREFIXES = "import sys; print(sys.prefix); print(sys.base_prefix)"
 MEMORY = 6 * 1024**3
 
 
@@ -40,7 +41,7 @@ def ours(*words):
 
 def peer(python, code, folder, **variables):
     """The seconds that `python` takes to run `code` in `folder`."""
-    prefixes = subprocess.check_output([python, "-c", "import sys; print(sys.prefix); print(sys.base_prefix)"], text=True)
+    prefixes = subprocess.check_output([python, "-c", PREFIXES], text=True)
     command = ["bwrap", "--unshare-all", "--die-with-parent", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     for path in ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/sys", *prefixes.splitlines()):
         command += ["--ro-bind-try", path, path]

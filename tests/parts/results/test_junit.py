@@ -21,7 +21,8 @@ class JUnit(unittest.TestCase):
         return [int(element.get(name)) for name in ("tests", "failures", "errors", "skipped")]
 
     def test_each_status_has_its_element_and_is_counted(self):
-        outcomes = [Outcome("assert f()", status) for status in ("passed", "wrong value", "timeout", "crash", "skipped")]
+        statuses = ("passed", "wrong value", "timeout", "crash", "skipped")
+        outcomes = [Outcome("assert f()", status) for status in statuses]
         junit.write(self.path, {"one": junit.cases(outcomes), "two": junit.cases(outcomes[:1], labels=["base"])})
         one, two = root = self.read()
         self.assertEqual((self.totals(root), self.totals(one)), ([6, 1, 2, 1], [5, 1, 2, 1]))
@@ -39,7 +40,8 @@ class JUnit(unittest.TestCase):
     def test_a_solve_is_never_greener_than_its_verdict(self):
         result = record.read(ROOT / "tests/data/format1/run")
         checks = result["shown"]["total"] + result["hidden"]["total"]
-        for passed, totals in ((True, [checks, 0, 0, 0]), (False, [checks + 1, 1, 0, 0]), (None, [checks + 1, 0, 0, 1])):
+        cases = {True: [checks, 0, 0, 0], False: [checks + 1, 1, 0, 0], None: [checks + 1, 0, 0, 1]}
+        for passed, totals in cases.items():
             junit.write_solve(self.path, {**result, "passed": passed})
             self.assertEqual(self.totals(self.read()), totals)
 

@@ -68,7 +68,7 @@ class Originals(Reading):
         self.assertEqual(self.statuses(task, "def do(x): return x\nundo = do"), [WRONG])
 
     def test_a_prompt_may_be_empty_and_other_fields_may_be_added(self):
-        task = self.load({**HUMANEVAL, "prompt": "", "level": "easy", "n_tests": 1, "extra_tests": []}, name="s.json.gz")
+        task = self.load({**HUMANEVAL, "prompt": "", "level": "easy", "n_tests": 1, "my_tests": []}, name="s.json.gz")
         self.assertEqual(task.brief.names, ("undo",))
 
     def test_mbpp_shows_only_its_first_assertion(self):
@@ -149,7 +149,7 @@ class Plus(Reading):
                  ("digit_distance_nums", "1", [123, 25], "3", "2")]
         for entry, body, row, right, wrong in cases:
             task = self.load(mbpp_plus(900, entry, body, [row], "*x"))
-            found = [self.statuses(task, f"import re\ndef {entry}(*x): return {answer}")[0] for answer in (right, wrong)]
+            found = [self.statuses(task, f"import re\ndef {entry}(*x): return {value}")[0] for value in (right, wrong)]
             self.assertEqual(found, ["passed", WRONG], entry)
         task = self.load({**PLUS, "entry_point": "find_zero", "prompt": "def find_zero(xs):\n", "atol": 1e-4,
                           "canonical_solution": "    return 2.0", "base_input": [[[-4, 0, 1]]], "plus_input": []})
