@@ -13,8 +13,7 @@ from parts.cli import options
 from parts.errors import InputError
 from sandbox import GB, Sandbox
 
-USUAL_LIMITS = 10.0, GB  # CPU seconds and memory
-EVALPLUS_LIMITS = 60.0, 4 * GB  # EvalPlus's own. Each call has a shorter limit too.
+EVALPLUS_MEMORY = 4 * GB  # EvalPlus's own limit; one answer of MBPP+ takes a gigabyte
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_shard(parser)
     options.add_tests(parser, shown=False)
     options.add_sandbox(parser)
-    parser.set_defaults(timeout=None)  # It depends on the tasks.
 
 
 def _ks(text: str) -> list[int]:
@@ -47,9 +45,8 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
 
         junit.check_path(args.junit)
     known = _load(args.task, args.tests, args.hidden)
-    seconds, memory = EVALPLUS_LIMITS if any(task.labels for task in known.values()) else USUAL_LIMITS
-    with Sandbox(args.isolation, args.timeout or seconds, args.packages, args.python, memory=memory,
-                 trusted_checks=True) as box:
+    memory = EVALPLUS_MEMORY if any(task.labels for task in known.values()) else GB
+    with Sandbox(args.isolation, args.timeout, args.packages, args.python, memory=memory, trusted_checks=True) as box:
         job = Job(box, args.jobs or options.cores(), args.out, args.junit)
         box.start(min(job.workers, 2))  # They warm up while the input is read.
         if not _is_a_class(args.source, known):
