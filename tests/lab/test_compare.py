@@ -118,7 +118,7 @@ class Compare(unittest.TestCase):
                 self.assertTrue(stuck.acquire(timeout=120))
                 os.close(window)
                 process.send_signal(ending)
-                self.assertEqual(process.wait(), 130)
+                self.assertEqual(process.wait(), 128 + ending)
                 self.assertEqual(len(list(self.root.glob("out/runs/*/result.json"))), finished)
 
     def test_repeated_runs_are_samples_unless_the_user_says_otherwise(self):
@@ -148,6 +148,15 @@ class Compare(unittest.TestCase):
                      for line in sheet(self.root / out)]
             self.assertEqual(cells, [("2", "2", "1", ""), ("1", "2", "1", "wrong value")])
             self.assertEqual("31337" in str(server.requests), out == "shown")
+
+    def test_tests_that_are_given_decide_a_description(self):
+        (self.root / "double.txt").write_text("Write f, which multiplies x by 2.")
+        (self.root / "test_double.py").write_text(SUITE.format("double", 2))
+        self.args[1:5] = ["--task", "double.txt"]
+        for option in ("--tests", "--hidden"):
+            with Server([RIGHT, WRONG]) as server:
+                found = json.loads(self.compare(server, option, "test_double.py", "--runs", 2, "--json").stdout)
+            self.assertEqual(found["contenders"][0]["solved"], 0.5, option)
 
     def test_a_package_that_a_test_lacks_is_no_failed_run(self):
         self.exercises("import no_such_package\n")

@@ -84,7 +84,7 @@ class RunPage(unittest.TestCase):
         page = self.page(made_up.result(
             HOSTILE, False, **texts, tests=[HOSTILE], tokens=[[HOSTILE, -2]],
             attempts=[made_up.attempt(HOSTILE, results=[HOSTILE], fix=HOSTILE)],
-            hidden={"passed": 0, "total": 1, "outcomes": [outcome]}))
+            hidden={"passed": 0, "skipped": 0, "total": 1, "outcomes": [outcome]}))
         self.assertEqual(page.active(), [])
         self.assertIn("<script>alert(1)</script>", page.text)
         self.assertNotIn("\x1b", page.text)
@@ -95,7 +95,7 @@ class RunPage(unittest.TestCase):
         self.assertNotIn("Passed.", text)
 
     def test_a_run_without_code(self):
-        result = made_up.result(passed=False, code="", attempts=[made_up.attempt("")], chosen=None, metrics=None)
+        result = made_up.result(passed=False, code="", attempts=[made_up.attempt("")], metrics=None)
         self.assertIn("The model gave no usable code.", self.page(result).text)
 
     def test_a_revision_shows_its_diff_and_the_change_in_metrics(self):
