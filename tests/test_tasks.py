@@ -137,6 +137,7 @@ class TaskFiles(Reading):
             CLAMP + "return 1": ":11: not valid Python",
             CLAMP + "assert clmap(1, 2, 3)": ":11: undefined name 'clmap'",
             CLAMP.replace("(7, 0, 5)", "(7, 0"): ":5: the example is not",
+            CLAMP.replace("    5\n", "    Traceback:\n    ValueError\n"): ":5: begin with 'Traceback",
             CLAMP.replace(">>> ", ">>>"): ":5: the example lacks blank",
             CLAMP.replace("    5\n", "    five or so\n"): ":5: clamp returns a value",
             "def f(x):\n    pass\nassert f(1)": ":1: f has no docstring",

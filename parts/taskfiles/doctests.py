@@ -23,26 +23,41 @@ def _echo(value):
         print(repr(value))
 
 @__import__('contextlib').contextmanager
-def _expect(want, flags=0, error=False):
+def _capture(error=False):
     import contextlib, io, traceback
+    output = []
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
-            yield
+            yield output
         except Exception as raised:
             if not error:
                 raise
-            lines = ''.join(traceback.format_exception_only(type(raised), raised)[-1:])
-            name, colon, detail = lines.partition(':')
-            output = name.rpartition('.')[2] + colon + detail
+            name, colon, detail = traceback.format_exception_only(type(raised), raised)[-1].partition(':')
+            text = name.rpartition('.')[2] + colon + detail
         else:
-            output = 'no exception' if error else printed.getvalue()
-    output += '\\n' if output[-1:] not in ('', '\\n') else ''
-    if output != want:
-        import doctest
-        if error and flags & doctest.IGNORE_EXCEPTION_DETAIL:
-            output, want = (text.partition(':')[0].strip() for text in (output, want))
-        if not doctest.OutputChecker().check_output(want, output, flags):
-            assert output == want'''
+            text = 'no exception' if error else printed.getvalue()
+    output.append(text.removesuffix('\\n') or ('<BLANKLINE>' if text else ''))
+
+def _printed(call):
+    with _capture() as output:
+        _echo(call())
+    return output[0]
+
+def _raised(call):
+    with _capture(error=True) as output:
+        call()
+    return output[0]
+
+def _like(want, *options):
+    import doctest
+    flags = sum(doctest.OPTIONFLAGS_BY_NAME[name] for name in options)
+
+    class Like(str):
+        def __eq__(self, got):
+            if flags & doctest.IGNORE_EXCEPTION_DETAIL and got.partition(':')[0] == want.partition(':')[0]:
+                return True
+            return doctest.OutputChecker().check_output(want + '\\n', got + '\\n', flags)
+    return Like(want)'''
 # What repr() gives for a value that has no literal: <Stack of 3>, Decimal('1.5'), nan.
 REPR = re.compile(r"<|[\w.]+\(|-?inf$|nan$|[\[({]")
 PLAIN_TYPES = re.compile(r"(?i)(int|float|str|bool|bytes|list|tuple|dict|set)\b")
@@ -78,6 +93,8 @@ def _parse(example: doctest.Example, where: str, returns: Mapping[str, str]) -> 
         body = syntax.parse(example.source).body
     except SyntaxError as error:
         raise InputError(f"{where}: the example is not valid Python: {error.msg}") from None
+    if example.want.startswith("Traceback") and not example.exc_msg:
+        raise InputError(f"{where}: begin with 'Traceback (most recent call last):', and end with the exception")
     last = example.want.rstrip("\n").rpartition("\n")[2]
     if (last and not (example.exc_msg or example.options) and PLAIN_TYPES.match(returns.get(_called(body), ""))
             and not _is_value(example.want) and not _is_value(last)):
@@ -132,14 +149,20 @@ def _plain(example: doctest.Example, body: list[ast.stmt], printing: bool) -> Ex
 
 
 def _captured(example: doctest.Example, body: list[ast.stmt]) -> Example:
+    """The example as an assertion about the text that Python's prompt would show."""
+    want = (re.sub(r"^(\w+\.)+(?=\w)", "", example.exc_msg) if example.exc_msg else example.want).removesuffix("\n")
+    options = [name for name, flag in doctest.OPTIONFLAGS_BY_NAME.items() if example.options.get(flag)]
+    loose = options or "\n<BLANKLINE>" in want or "<BLANKLINE>\n" in want or want in ("0", "1")
+    expected = f"_like({', '.join(map(repr, [want, *options]))})" if loose else repr(want)
+    if len(body) == 1 and isinstance(body[0], ast.Expr):
+        helper = "_raised" if example.exc_msg else "_printed"
+        return _same(f"assert {helper}(lambda: {ast.unparse(body[0].value)}) == {expected}")
     for node in syntax.statements(body, syntax.DEFINITIONS):
         if isinstance(node, ast.Expr):
             node.value = ast.Call(ast.Name("_echo", ast.Load()), [node.value], [])
-    flags = sum(flag for flag, on in example.options.items() if on)
-    want = re.sub(r"^(\w+\.)+(?=\w)", "", example.exc_msg) if example.exc_msg else example.want
-    more = (f", {flags}" if flags else "") + (", error=True" if example.exc_msg else "")
-    block = ast.With([ast.withitem(ast.parse(f"_expect({want!r}{more})", mode="eval").body)], body, lineno=1)
-    return _same(ast.unparse(block))
+    block = syntax.parse(f"with _capture({'error=True' if example.exc_msg else ''}) as _output: pass").body[0]
+    block.body = body  # type: ignore[attr-defined]
+    return _same(f"{ast.unparse(block)}\nassert _output[0] == {expected}")
 
 
 def _called(body: list[ast.stmt]) -> str:

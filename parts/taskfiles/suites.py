@@ -165,7 +165,10 @@ def _only(path: Path, names: list[str], secret: list[str]) -> str:
     if not gone:
         return text
     lines = text.split("\n")
-    _blank(lines, gone, "pass")
+    _blank(lines, gone)
+    for block in (getattr(node, clause, []) for node in syntax.statements(tree.body) for clause in syntax.CLAUSES):
+        if block and gone.issuperset(block):
+            lines[block[0].lineno - 1] = text.split("\n")[block[0].lineno - 1][:block[0].col_offset] + "pass"
     left = parse("\n".join(lines), str(path))
     made = flow.Flow(tree.body, ())
     roots = [node for node in left.body if not isinstance(node, (ast.Assign, ast.AnnAssign, *DEFINITIONS))
@@ -173,14 +176,14 @@ def _only(path: Path, names: list[str], secret: list[str]) -> str:
     unused = flow.reach(flow.names_in(gone), made.sources) - flow.reach(
         flow.names_in(roots), flow.Flow(left.body, ()).sources)
     _blank(lines, {node for node in left.body if node not in roots
-                   and {getattr(node, "name", ""), *flow.changed(node)} & unused}, "")
+                   and {getattr(node, "name", ""), *flow.changed(node)} & unused})
     return "\n".join(lines)
 
 
-def _blank(lines: list[str], nodes: set[ast.stmt], filler: str) -> None:
+def _blank(lines: list[str], nodes: set[ast.stmt]) -> None:
     for node in nodes:
         first, last = syntax.first_line(node), syntax.last_line(node)
-        lines[first - 1:last] = [lines[node.lineno - 1][:node.col_offset] + filler] + [""] * (last - first)
+        lines[first - 1:last] = [""] * (last - first + 1)
 
 
 def _with_helpers(texts: dict[Path, str], root: Path, module: str, secret: Chosen) -> dict[Path, str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from parts.taskfiles.doctests import Example
 
 GIVEN_TO_CHECKS = ("raises", "run")
+CAPTURING = ("with _capture(", "_printed(lambda", "_raised(lambda")  # A check with these needs doctests.PRELUDE.
 
 
 def split(source: str, name: str, label: str) -> Sections:
@@ -148,7 +149,7 @@ def _take_examples(nodes: Sequence[ast.AST], wanted: list[Definition], label: st
 
 
 def _setup(nodes: Sequence[ast.stmt], checks: Sequence[Check]) -> str:
-    if not any(isinstance(check, str) and "with _expect(" in check for check in checks):
+    if not any(isinstance(check, str) and word in check for check in checks for word in CAPTURING):
         return flow.source(nodes)
     from parts.taskfiles import doctests
 

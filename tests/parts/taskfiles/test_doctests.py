@@ -48,5 +48,6 @@ class Doctests(Reading):
         self.assert_tells_apart(task_with('>>> f(2)\n["a","b"]'), "def f(x): return ['a', 'b']", "def f(x): return []")
 
     def test_the_agents_read_plain_assertions(self):
-        task = task_with(">>> from task import f\n>>> f(2)\n4\n>>> f(-1)")
-        self.assertEqual(task.brief.examples, ("assert f(2) == 4", "assert f(-1) is None"))
+        task = task_with(">>> from task import f\n>>> f(2)\n4\n>>> f(-1)\n>>> f(9)" + TRACEBACK + "OSError: no")
+        self.assertEqual(task.brief.examples,
+                         ("assert f(2) == 4", "assert f(-1) is None", "assert _raised(lambda: f(9)) == 'OSError: no'"))

@@ -67,6 +67,12 @@ class TestFiles(Reading):
                 self.assertTrue(self.box.check(WRONG, task.brief.examples).passed)
                 self.assert_tells_apart(task, RIGHT, WRONG)
 
+    def test_a_class_may_lose_all_its_tests(self):
+        task = self.load({"t.py": UNITTEST + PLAIN}, ["t.py"], ["t.py::Double"])
+        self.assertNotIn("31337", repr(task.brief))
+        self.assertEqual([each.check for each in self.box.check(RIGHT, task.brief.examples).outcomes],
+                         ["t.py::test_three"])
+
     def test_something_must_be_left_to_show(self):
         with self.assertRaisesRegex(InputError, "all hidden too"):
             self.load({"t.py": PLAIN}, ["t.py"], ["t.py::test_three"])
