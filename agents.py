@@ -21,9 +21,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parts.cli.watcher import Watcher
-from parts.dialogue import disputes, plans, prompts, proposals
+from parts.dialogue import disputes, prompts
 from parts.dialogue.calls import Call, Calls
-from parts.dialogue.trial import Report, Trial
+from parts.dialogue.trial import Report, Trial, trial_for
 from parts.models.chat import Model, Reply
 from parts.results.record import Route
 from sandbox import Sandbox
@@ -63,6 +63,7 @@ class Size(NamedTuple):
 
 FUNCTION = Size(budget=26, room=1000, votes=3, jury=5)
 PROGRAM = Size(budget=10, room=3000, votes=2, jury=3)  # It costs ten times the tokens.
+PROJECT = Size(budget=6, room=1500, votes=2, jury=2)  # Its own tests decide, so few attempts are compared.
 LEAD = 2  # A dispute is decided once one behaviour is this many attempts ahead.
 STUCK = 6  # After this many attempts in a row that fail alike, another will too.
 PLAIN_TRIES = 3  # failed attempts before `--think auto` turns reasoning on
@@ -82,6 +83,7 @@ class Settings(NamedTuple):
     think: str = "auto"
     linters: bool = False
     questions: int = 0  # most that may be put to the user
+    modules: bool = False  # No check expects one file, so the code may be several.
     greedy: bool = True  # Each prompt's first reply is the likeliest one. Repeated runs must sample instead.
 
 
@@ -100,9 +102,9 @@ class Run:
     def __init__(self, brief: Brief, model: Model, box: Sandbox, settings: Settings, watcher: Watcher) -> None:
         self.settings, self.watcher = settings, watcher
         self.strategy = STRATEGIES[settings.strategy]
-        self.size = FUNCTION if brief.kind == "function" else PROGRAM
+        self.size = PROJECT if brief.project else FUNCTION if brief.kind == "function" else PROGRAM
         self.calls = Calls(model, settings, watcher, min(self.strategy.budget, self.size.budget))
-        self.trial = Trial(brief, box)
+        self.trial = trial_for(brief, box, None if model.local else watcher.quoting)
         self.plan = ""
         self.attempts: list[Attempt] = []
 
@@ -110,6 +112,11 @@ class Run:
     def brief(self) -> Brief:
         """It grows with the user's answers."""
         return self.trial.brief
+
+    def notice_files(self, reply: str) -> None:
+        """A program from free text becomes a new project, if its plan or first draft is of several files."""
+        if self.settings.modules and not (self.attempts or self.brief.project):
+            self.trial = trial_for(self.brief, self.trial.box, reply=reply)
 
 
 # The loop
@@ -135,7 +142,7 @@ def reason_to_stop(run: Run) -> str:
     passing = trusted(run.attempts)
     first, second = leaders(passing)
     latest = [attempt.report for attempt in run.attempts[-STUCK:]]
-    if passing and not run.trial.inputs:
+    if passing and run.trial.is_settled([attempt.report for attempt in passing], run.size.jury):
         return "every check that the agents can see passed"
     if is_sure(run) and len(passing) >= votes_wanted(run):
         return f"{len(passing)} independent attempts agree on every input"
@@ -217,9 +224,12 @@ def votes_wanted(run: Run) -> int:
 
 def architect(run: Run) -> str:
     """A short plan, in words. It gives the engineer a route of its own to the answer."""
-    room = PLAN_ROOM * run.size.room // FUNCTION.room
-    reply = run.calls.ask(Call("architect", "planning", prompts.plan(run.brief), temperature(run, 0), room))
-    return plans.read(reply.text, reply.cut)
+    prompt, room = run.trial.plan_prompt(), PLAN_ROOM * run.size.room // FUNCTION.room
+    if not prompt:  # In a project, the tests may have shown the place already.
+        return ""
+    reply = run.calls.ask(Call("architect", "planning", prompt, temperature(run, 0), room))
+    run.notice_files(reply.text)
+    return run.trial.take_plan(reply.text, reply.cut)
 
 
 def engineer(run: Run) -> None:
@@ -237,28 +247,32 @@ def engineer_call(run: Run, route: Route, parent: int | None, later: int) -> Cal
     brief, strategy, packages = run.brief, run.strategy, run.settings.packages
     doing = f"writing attempt {len(run.attempts) + later + 1}"
     alone = not (strategy.repairs or strategy.resamples)
+    old = None if parent is None else run.attempts[parent].code
     if parent is not None:
-        old, doing = run.attempts[parent], f"repairing attempt {parent + 1}"
-        prompt = prompts.repair(brief, packages, old.code, old.report.faults)
-    elif alone:
+        prompt, doing = run.trial.repair_prompt(old or "", packages), f"repairing attempt {parent + 1}"
+    elif alone and not brief.project:
         prompt = prompts.plain(brief, packages, strategy.shows_examples, strategy.reasons)
     else:
-        prompt = prompts.draft(brief, packages, run.plan if route == "plan" else "")
+        so_far = run.attempts[best(run.attempts)].code if run.attempts else ""
+        prompt = run.trial.draft_prompt(so_far, run.plan if route == "plan" else "", packages)
     earlier = later + sum(attempt.route == route for attempt in run.attempts)
     stuck = len(run.attempts) >= PLAIN_TRIES and not trusted(run.attempts)
     # A single call gets the answer that its whole reply gives. Others end once their code has passed.
     return Call("engineer", doing, prompt, VARIED if parent is not None else temperature(run, earlier),
-                run.size.room, grows=True, hard=stuck, enough=None if alone else run.trial.has_passed)
+                run.size.room, grows=True, hard=stuck,
+                enough=None if alone else lambda text: run.trial.has_passed(text, old))
 
 
 def tester(run: Run) -> None:
     """Add inputs to compare attempts on, and the tester's own attempt. Reading the code would bless its bugs."""
-    run.trial.adopt_names(run.attempts[0].code)
-    prompt = prompts.tests(run.brief, run.settings.packages)
-    reply = run.calls.ask(Call("tester", "finding inputs", prompt, temperature(run, 0), run.size.room,
-                               grows=True, enough=lambda text: proposals.enough(text, run.brief.names)))
-    run.trial.add_inputs(reply.text)
-    if solution := proposals.solution(reply.text, run.brief.names, run.brief.stub):
+    first = run.attempts[0].code
+    prompt = run.trial.tests_prompt(first, run.settings.packages)
+    if not prompt:
+        return
+    doing = "writing tests" if run.brief.project else "finding inputs"
+    reply = run.calls.ask(Call("tester", doing, prompt, temperature(run, 0), run.size.room, grows=True,
+                               enough=run.trial.has_tests))
+    if solution := run.trial.add_tests(reply.text, first):
         add_attempt(run, reply, solution, "tester")
     else:
         examine(run)
@@ -267,7 +281,7 @@ def tester(run: Run) -> None:
 def ask_user(run: Run) -> bool:
     """Put the most telling dispute to the user, whose answer becomes an example. Say whether one was put."""
     dispute = disputes.most_telling([attempt.report for attempt in run.attempts], run.calls.asked)
-    if dispute is None or not run.calls.questions_left:
+    if dispute is None or not (run.calls.questions_left and isinstance(run.trial, Trial)):
         return False
     if example := disputes.as_example(dispute, run.calls.consult(dispute)):
         run.trial.add_example(example)
@@ -281,7 +295,8 @@ def temperature(run: Run, earlier: int) -> float:
 
 
 def add_attempt(run: Run, reply: Reply, text: str, route: Route, parent: int | None = None) -> None:
-    code, mends = run.trial.read(text)
+    run.notice_files(text)
+    code, mends = run.trial.read(text, None if parent is None else run.attempts[parent].code)
     run.attempts.append(Attempt(code, reply, route, parent, mends))
     examine(run)
     run.watcher.tested(run.attempts)

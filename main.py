@@ -54,6 +54,7 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
     import agents
     from parts import transcript
     from parts.cli.watcher import Watcher
+    from parts.dialogue.trial import Trial
     from parts.results import record, runs, story
 
     started = time.monotonic()
@@ -68,24 +69,31 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
         stop = "the transcript has no more replies"
     finally:  # Ctrl-C or a dead server must not cost the work so far.
         if folder and run.attempts:
-            runs.save_code(folder, run.attempts[agents.best(run.attempts)].code, run.brief.module)
+            runs.save_attempt(folder, run, run.attempts[agents.best(run.attempts)].code)
 
     chosen, sure = agents.best(run.attempts), agents.is_sure(run)
     attempt = run.attempts[chosen]
-    result: Result = {"format": record.FORMAT, "stop": stop, "run_dir": folder,
+    result: Result = {"format": record.FORMAT, "stop": stop, "run_dir": folder, "project": None,
                       **story.asked(run, task.brief), **story.work(run, chosen, sure),
-                      **verdict(task, attempt, box), **measurements(run, attempt, sure)}
+                      **verdict(task, run, attempt), **measurements(run, attempt, sure)}
+    if not isinstance(run.trial, Trial):
+        from parts.workspace import handover
+
+        handover.complete(result, run.trial, attempt.code, measured)
     result["usage"]["seconds"] = round(time.monotonic() - started, 3)
     if folder:
         runs.save(folder, result, run.trial.met(attempt.code))
     return result
 
 
-def verdict(task: Task, attempt: Attempt, box: Sandbox) -> Graded:
+def verdict(task: Task, run: Run, attempt: Attempt) -> Graded:
     """Run the hidden checks, for the first and only time. With no check to decide it, a pass is None: unverified."""
+    from parts.dialogue.trial import Trial
     from parts.results.record import tally
 
-    graded = box.check(attempt.code, task.checks, names=task.brief.names, setup=task.setup)
+    if not isinstance(run.trial, Trial):
+        return run.trial.verdict(attempt.code, task.hidden)
+    graded = run.trial.box.check(attempt.code, task.checks, names=task.brief.names, setup=task.setup)
     shown = [each for each in graded.outcomes if each.number < len(task.shown)]
     hidden = [each._replace(number=each.number - len(task.shown)) for each in graded.outcomes
               if len(task.shown) <= each.number < len(task.checks)]
@@ -106,7 +114,7 @@ def measurements(run: Run, attempt: Attempt, sure: bool) -> Measured:
     import agents
     from parts.analysis import credibility, linters
 
-    code, report = attempt.code, attempt.report
+    code, report = run.trial.written(attempt.code), attempt.report
     entry = measured(code)
     score = credibility.score(
         entry,
@@ -121,7 +129,7 @@ def measurements(run: Run, attempt: Attempt, sure: bool) -> Measured:
     return {
         "examples": [outcome.check for outcome in report.facts if outcome.passed],
         "tests": [outcome.check for outcome in report.opinions if outcome.passed],
-        "coverage": run.trial.coverage(code),
+        "coverage": run.trial.coverage(attempt.code),
         "metrics": entry,
         "previous_metrics": measured(run.brief.previous),
         "credibility": score,
@@ -140,20 +148,23 @@ def measured(code: str) -> Entry | None:
 # The command line
 
 
-def run(args: argparse.Namespace) -> tuple[Result, int]:
+def run(args: argparse.Namespace) -> tuple[Mapping[str, object], int]:
     """Solve the task that the command line names."""
     from sandbox import Sandbox
 
     with Sandbox(args.isolation, args.timeout, args.packages, python=args.python) as box:
         box.start()  # It warms up on another core while the rest is imported.
-        from parts.cli import casting, summary, watcher
+        from parts.cli import casting, projects, summary, watcher
         from parts.results import folders
 
-        task, settings = task_from(args), settings_from(args, args.strategy)._replace(questions=args.ask)
+        task, settings = task_from(args, box), settings_from(args, args.strategy)
+        settings = settings._replace(questions=args.ask, modules=projects.may_be_several(task))
+        if idle := projects.begin(task.brief, box):
+            return idle, 0
         model, notice = casting.choose(args.model, args.base_url, options.role_models(args), args.replay,
                                        demo=args.task == casting.DEMO_TASK and not args.earlier)
         check_set_up(task, box, args.junit)
-        with folders.for_run(args.out, task.brief.name) as folder:
+        with folders.for_run(args.out, task.brief.name, projects.runs_folder(task.brief)) as folder:
             summary.begin(task, settings, model.name, box.isolation, notice)
             result = solve(task, model, box, settings, folder, watcher.Screen(args.show_prompts))
     summary.show(result, notice)
@@ -161,12 +172,19 @@ def run(args: argparse.Namespace) -> tuple[Result, int]:
         from parts.results import junit
 
         junit.write_solve(args.junit, result)
+    if args.apply:
+        projects.apply(task.brief, result)
     return result, 1 if result["passed"] is False else 0
 
 
-def task_from(args: argparse.Namespace) -> Task:
+def task_from(args: argparse.Namespace, box: Sandbox) -> Task:
     import tasks
+    from parts.cli import projects
 
+    if args.project is not None:
+        return project_from(args, box)
+    if args.edit or args.apply:
+        raise InputError("--edit and --apply are for work in a project; name its folder with --project")
     if args.task is None and args.describe is None:
         raise InputError("nothing to solve; try --task slugify, or --help")
     found = tasks.load(args.task) if args.describe is None else [tasks.from_description(args.describe)]
@@ -174,7 +192,23 @@ def task_from(args: argparse.Namespace) -> Task:
         raise InputError(f"{args.task} holds {len(found)} tasks; pick one, as in FILE:ID, or use `compare`")
     task = tasks.showing_tests(found[0]) if args.show_tests else found[0]
     task = tasks.revising(task, args.earlier) if args.earlier else task
-    return tasks.with_tests(task, shown=args.tests, hidden=args.hidden)
+    task = tasks.with_tests(task, shown=args.tests, hidden=args.hidden)
+    return projects.as_new_project(task)
+
+
+def project_from(args: argparse.Namespace, box: Sandbox) -> Task:
+    """The work in the folder that --project names. Its tests are run here, before any model is looked for."""
+    from parts.cli import projects
+    from parts.workspace import snapshot, suite
+    from tasks import Brief, Task
+
+    if args.earlier or args.show_tests or args.ask:
+        raise InputError("--from, --show-tests and --ask do not go with --project")
+    description = projects.description(args.describe, args.task)
+    project, graded = snapshot.take(args.project, args.tests, args.hidden, args.edit)
+    terminal.say(f"Running the tests of {project.root}, confined")
+    brief = Brief(os.path.basename(project.root), description, project=suite.tried(project, box))
+    return Task(brief, hidden=(suite.suite(graded, graded.tests),) if graded.tests else ())
 
 
 def settings_from(args: argparse.Namespace, strategy: str | None) -> Settings:
@@ -198,7 +232,9 @@ def check_set_up(task: Task, box: Sandbox, junit_file: str | None) -> None:
         from parts.results import junit
 
         junit.check_path(junit_file)
-    if not task.labels and any(not isinstance(each, str) or "import" in each for each in (task.setup, *task.checks)):
+    if task.brief.project or task.labels:
+        return
+    if any(not isinstance(each, str) or "import" in each for each in (task.setup, *task.checks)):
         box.check(task.brief.stub, task.checks, names=task.brief.names, setup=task.setup, stop_early=True)
 
 

@@ -93,6 +93,10 @@ def solve_parser(commands: Mapping[str, str]) -> Parser:
     add("--show-prompts", action="store_true", help="print every prompt in full, above its reply")
     add("--junit", metavar="FILE", help="also write the checks' outcomes as JUnit XML")
     add_out(parser)
+    add = parser.add_argument_group("project").add_argument
+    add("--project", metavar="DIR", help="make this folder's failing tests pass, or change it as described")
+    add("--edit", action="append", default=[], metavar="PATH", help="the only files that may change; may repeat")
+    add("--apply", action="store_true", help="also write the change into the project, unless a check failed")
     add_tests(parser)
     add_endpoint(parser, by_role=True)
     add_solving(parser)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from parts.analysis.entry import Entry, shown_halstead
 from parts.dialogue import disputes
-from parts.results import record, wording
-from parts.results.record import Result
+from parts.results import changes, record, wording
+from parts.results.record import Changes, Result
 from parts.terminal import count, duration, say
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tasks import Task
 
 MOST_FAILURES = 10
+VERDICTS = {True: ("PASSED", "green"), False: ("FAILED", "red"), None: ("UNVERIFIED", "yellow")}
+COLOURS = {"file": "bold", "place": "dim", "added": "green", "removed": "red"}
 
 
 def begin(task: Task, settings: Settings, model: str, isolation: str, notice: str) -> None:
@@ -34,12 +36,19 @@ def show(result: Result, notice: str = "") -> None:
     say(f"\nStopped: {result['stop']}.")
     if result["code"]:
         say(f"\nKept attempt {result['chosen'] + 1} of {len(result['attempts'])}:\n", "bold")
-        say(textwrap.indent(result["code"].rstrip(), "    "))
+        if result["project"]:
+            for kind, line in changes.lines(result["project"]["patch"]):
+                say(f"    {line}".rstrip(), COLOURS.get(kind, ""))
+        else:
+            say(textwrap.indent(result["code"].rstrip(), "    "))
         for mend in result["attempts"][result["chosen"]]["mends"]:
             say(f"  - {mend}")
-    if result["previous"] and result["code"]:
-        _changes(result)
-    _verdict(result)
+    if result["project"]:
+        _project_verdict(result, result["project"])
+    else:
+        if result["previous"] and result["code"]:
+            _changes(result)
+        _verdict(result)
     _sureness(result)
     say()
     for label, text in _facts(result):
@@ -77,6 +86,22 @@ def _verdict(result: Result) -> None:
         say(textwrap.indent(line, "  - "))
 
 
+def _project_verdict(result: Result, project: Changes) -> None:
+    word, colour = VERDICTS[result["passed"]]
+    say(f"\n{word}: {changes.verdict(result, project)}", colour)
+    hidden = [f"{each.check}: {each.describe()}" for each in record.outcomes(result["hidden"]) if each.failed]
+    unmet = [f"a test of the tester's disagrees, and was left out: {line}" for line in project["unmet"]]
+    for line in (*result["attempts"][result["chosen"]]["report"]["results"], *hidden[:MOST_FAILURES], *unmet):
+        say(textwrap.indent(line, "  - "))
+
+
+def _project_facts(result: Result, project: Changes) -> list[tuple[str, str]]:
+    rows = [f"{path}: LLOC {lloc}, complexity {complexity}, volume {volume}"
+            for path, (lloc, complexity, volume) in changes.metrics(project)]
+    return [*([("tests", changes.tests(project))] if project["root"] else []),
+            *(("" if number else "metrics", row) for number, row in enumerate(rows))]
+
+
 def _sureness(result: Result) -> None:
     if sentence := wording.sureness(result):
         say(sentence, "" if result["sure"] else "yellow")
@@ -86,9 +111,12 @@ def _sureness(result: Result) -> None:
 
 def _facts(result: Result) -> list[tuple[str, str]]:
     usage, facts = result["usage"], []
-    if result["metrics"]:
+    project = result["project"]
+    if project:
+        facts += _project_facts(result, project)
+    elif result["metrics"]:
         facts.append(("metrics", _metrics(result["metrics"])))
-    if result["previous_metrics"]:
+    if result["previous_metrics"] and not project:
         facts.append(("before", _metrics(result["previous_metrics"])))
     if result["kept"]:
         kept = result["kept"]
@@ -103,6 +131,7 @@ def _facts(result: Result) -> list[tuple[str, str]]:
         *([("cut short", f"{usage['cut']} of {count(len(result['attempts']), 'attempt')}")] if usage["cut"] else []),
         ("isolation", f"{result['isolation']}, judged {result['judged']}"),
         ("saved in", result["run_dir"] or ""),
+        *([("to apply", command)] if project and (command := changes.to_apply(result, project)) else []),
     ]
 
 

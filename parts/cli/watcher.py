@@ -31,6 +31,9 @@ class Watcher:
     def tested(self, attempts: Sequence[Attempt]) -> None:
         """Is told of each new attempt, which is the last of `attempts`."""
 
+    def quoting(self, paths: Sequence[str]) -> None:
+        """Is told of a project's files before any of their text goes to a remote model."""
+
     def question(self, dispute: Dispute) -> str:
         """The user's answer to a dispute, as typed. Nothing means that they skip it."""
         return ""
@@ -41,6 +44,12 @@ class Screen(Watcher):
 
     def __init__(self, prompts: bool = False) -> None:
         self.prompts = prompts
+        self.quoted: set[str] = set()
+
+    def quoting(self, paths: Sequence[str]) -> None:
+        if new := sorted(set(paths) - self.quoted):
+            terminal.say(f"\nThe model is remote, and will be sent parts of: {', '.join(new)}", "yellow")
+            self.quoted.update(new)
 
     @contextmanager
     def speaking(self, request: Request, doing: str) -> Iterator[Callable[[str], None]]:

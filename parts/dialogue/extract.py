@@ -323,3 +323,13 @@ def _main_block(pool: Sequence[Candidate]) -> Candidate:
     longest = max(len(each.piece.text) for each in pool)
     return max((each for each in reversed(pool) if len(each.piece.text) * 3 >= longest),
                key=lambda each: (bool(each.parsed), each.piece.closed, _runs(each)))
+
+
+def names_files(reply: str) -> bool:
+    r"""Whether `reply` plans or writes several modules, each named at the start of a line.
+
+    >>> names_files("1. `main.py`: starts it\n2. store.py: keeps it"), names_files("# a.py\n# test_a.py")
+    (True, False)
+    """
+    named = re.findall(r"(?m)^(?:```\w*|[\W\d]|(?i:file):)*((?:\w+/)*\w+\.py)\b", answer(reply))
+    return len({path for path in named if "test" not in path}) > 1

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from parts.analysis import shape, statements, syntax
+from parts.analysis import packages, shape, statements, syntax
 from parts.box.checks import Check, Outcome, Suite
-from parts.dialogue import extract, mending, mutation, proposals
+from parts.dialogue import extract, mending, mutation, plans, prompts, proposals
 from parts.results import exports
 
 if TYPE_CHECKING:
+    from parts.workspace.trial import ProjectTrial
     from sandbox import Sandbox, Verdict
     from tasks import Brief
 
@@ -67,23 +68,69 @@ class Trial:
         self.brief, self.box = brief, box
         self.inputs: list[str] = []
         self.tests: list[Check] = list(brief.kept)
+        self._problems: dict[str, Sequence[str]] = {}  # why some of a revision's reply could not be used
         self._verdicts: dict[str, Verdict] = {}
         self._reports: dict[str, Report] = {}
 
-    def read(self, reply: str) -> tuple[str, list[str]]:
-        """The code in `reply`, and a sentence for each mend that it needed."""
-        names, stub = self.brief.names, self.brief.stub
+    def plan_prompt(self) -> str:
+        return prompts.plan(self.brief)
+
+    def take_plan(self, reply: str, cut: bool) -> str:
+        return plans.read(reply, cut)
+
+    def draft_prompt(self, best: str, plan: str, packages: Sequence[str]) -> str:
+        """A draft starts afresh, whatever the `best` attempt so far is."""
+        return prompts.draft(self.brief, packages, plan)
+
+    def repair_prompt(self, code: str, packages: Sequence[str]) -> str:
+        return prompts.repair(self.brief, packages, code, self.report(code).faults)
+
+    def tests_prompt(self, code: str, packages: Sequence[str]) -> str:
+        self.adopt_names(code)
+        return prompts.tests(self.brief, packages)
+
+    def has_tests(self, reply: str) -> bool:
+        return proposals.enough(reply, self.brief.names)
+
+    def add_tests(self, reply: str, code: str) -> str:
+        """Take the tester's inputs, and return its own solution, if it wrote one."""
+        self.add_inputs(reply)
+        return proposals.solution(reply, self.brief.names, self.brief.stub)
+
+    def is_settled(self, passing: Sequence[Report], jury: int) -> bool:
+        """Whether passing is all that can be asked, as there is nothing to compare attempts on."""
+        return not self.inputs
+
+    def written(self, code: str) -> str:
+        """The Python that the agents wrote, which here is all of it."""
+        return code
+
+    def files(self, code: str) -> dict[str, str]:
+        return {f"{self.brief.module}.py": code} if code else {}
+
+    def read(self, reply: str, parent: str | None = None) -> tuple[str, list[str]]:
+        """The code in `reply`, and a sentence for each mend that it needed. A revision is spliced into the old code."""
+        brief, names, stub = self.brief, self.brief.names, self.brief.stub
+        if brief.previous:
+            from parts.workspace.splice import revise
+
+            wish = brief.description.rpartition("\n\n")[2] if brief.kept else brief.description
+            spliced = revise(parent or brief.previous, reply, wish, program=not names)
+            code, mends = mending.mended(spliced.text, (), stub)
+            self._problems[code] = spliced.problems
+            self._reports.pop(code, None)
+            return code, [*spliced.notes, *mends]
         code, mends = mending.mended(extract.code(reply, names, stub), names, stub)
         if code and not self._verdict(code).passed:
             code, dropped = mending.loadable(code, names, lambda text: self._check(text, []).outcomes[0])
             mends += dropped
         return code, mends
 
-    def has_passed(self, reply: str) -> bool:
+    def has_passed(self, reply: str, parent: str | None = None) -> bool:
         """Whether a reply that is still streaming holds whole code that passes the examples."""
         brief = self.brief
         return (bool(brief.examples) and extract.finished(reply, brief.names, brief.stub)
-                and self._verdict(self.read(reply)[0]).passed)
+                and self._verdict(self.read(reply, parent)[0]).passed)
 
     def adopt_names(self, code: str) -> None:
         """Where nobody has named the functions, those in `code` stand, so that attempts can be compared."""
@@ -95,7 +142,7 @@ class Trial:
         """Take the tester's inputs and tests from its reply, and vary all known calls to make more inputs."""
         brief = self.brief
         written = [check for check in (*brief.examples, *brief.kept) if isinstance(check, str)]
-        self.tests += proposals.tests(reply, brief.names, written, brief.module)
+        self.tests += proposals.tests(reply, brief.names, written, brief.module, self._is_installed)
         if not any(isinstance(check, Suite) for check in brief.examples):  # The user's own tests settle it.
             proposed = [call for text in (*brief.kept, reply) for call in proposals.inputs(text, brief.names)]
             self.inputs = list(dict.fromkeys([*proposed, *mutation.inputs(written, proposed, brief.names)]))
@@ -122,6 +169,12 @@ class Trial:
         checks = self.met(code)
         return self._check(code, checks, coverage=True).coverage if checks else None
 
+    def _is_installed(self, module: str) -> bool:
+        """With --python, only the sandbox knows."""
+        if not self.box.python:
+            return packages.is_installed(module)
+        return self.box.check({"empty.py": ""}, [f"import {module}"]).passed
+
     def _check(self, code: str, checks: Sequence[Check], timeout: float | None = None,
                coverage: bool = False) -> Verdict:
         return self.box.check(code, checks, names=self.brief.names, setup=self.brief.setup, timeout=timeout,
@@ -139,6 +192,8 @@ class Trial:
     def _report(self, code: str) -> Report:
         if not code:
             return Report(faults=[NO_CODE])
+        if self._problems.get(code):
+            return Report(faults=self._problems[code])
         brief, verdict = self.brief, self._verdict(code)
         report = Report(facts=verdict.outcomes if brief.examples else (), parses=bool(statements.parsed(code)),
                         cpu_seconds=verdict.cpu_seconds)
@@ -151,6 +206,16 @@ class Trial:
         opinions = self._check(code, self.tests, min(self.box.timeout, OPINION_SECONDS)).outcomes if self.tests else []
         return report._replace(passed=not crashes, faults=_in_words(crashes[:1], code), answers=answers,
                                opinions=opinions)
+
+
+def trial_for(brief: Brief, box: Sandbox, quoting: Callable[[Sequence[str]], None] | None = None,
+              reply: str = "") -> Trial | ProjectTrial:
+    """A project has a trial of its own, with the same methods. So has a `reply` that names several files."""
+    if not (brief.project or extract.names_files(reply)):
+        return Trial(brief, box)
+    from parts.workspace.trial import ProjectTrial
+
+    return ProjectTrial(brief, box, quoting)
 
 
 def _in_words(failures: Sequence[Outcome], code: str) -> list[str]:

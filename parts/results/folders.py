@@ -30,11 +30,11 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[:60] or "task"
 
 
-def new_folder(out: str | None, label: str) -> str:
+def new_folder(out: str | None, label: str, under: str = "runs") -> str:
     """The folder `out`, which must be new or empty, and is ours until we exit. Without one, a new one under runs/."""
     try:
         if out is None:
-            return _numbered(os.path.join("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{safe_name(label)}"))
+            return _numbered(os.path.join(under, f"{time.strftime('%Y%m%d-%H%M%S')}-{safe_name(label)}"))
         os.makedirs(out, exist_ok=True)
         if not _holds_files(out):
             _claim(out)
@@ -47,10 +47,10 @@ def new_folder(out: str | None, label: str) -> str:
 
 
 @contextmanager
-def for_run(out: str | None, label: str) -> Iterator[str]:
+def for_run(out: str | None, label: str, under: str = "runs") -> Iterator[str]:
     """A new folder for one solve. If that ends early, the user is told of any work kept there."""
     is_ours = out is None or not os.path.exists(out)
-    folder = new_folder(out, label)
+    folder = new_folder(out, label, under)
     try:
         try:
             yield folder

@@ -120,10 +120,30 @@ class Measured(TypedDict):
     credibility: dict[str, Any]
 
 
+class Counts(TypedDict):
+    passed: int
+    failed: int
+
+
+class Changes(TypedDict):
+    """What was done to a project."""
+
+    root: str  # nothing, for a new program
+    patch: str
+    before: Counts  # of its tests
+    after: Counts | None  # A change that fails is not given the whole suite.
+    aside: list[str]  # tests that cannot run in the sandbox
+    failed_already: list[str]  # tests that do not count
+    unmet: list[str]  # the tester's tests that the change does not pass
+    metrics: dict[str, dict[str, Entry | None]]  # by path, then "before" and "after"
+    applied: bool
+
+
 class Result(Asked, Work, Graded, Measured):
     format: int
     stop: str
     run_dir: str | None
+    project: Changes | None
 
 
 def tally(found: Sequence[Outcome]) -> Tally:
@@ -154,7 +174,7 @@ def read(folder: files.PathLike) -> Result:
 def _completed(stored: dict[str, Any]) -> Result:
     """`stored`, with each key that was added after it was written."""
     added = {"module": "solution", "files": {"solution.py": stored["code"]}, "sure": False, "agreeing": 0, "inputs": 0,
-             "disputes": [], "answers": [], "labels": [], "judged": "apart"}
+             "disputes": [], "answers": [], "labels": [], "judged": "apart", "project": None}
     return cast(Result, {
         **added, **stored,
         "usage": {"estimated": False, "cut": 0, **stored["usage"]},

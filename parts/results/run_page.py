@@ -12,7 +12,7 @@ from typing import Any
 from parts import files, terminal
 from parts.analysis.entry import Entry, shown_halstead
 from parts.box.checks import Outcome
-from parts.results import record, wording
+from parts.results import changes, project_page, record, wording
 from parts.results.pages import listings, markup
 from parts.results.pages.markup import Html, badge, join, note, section, tag
 from parts.results.record import Dispute, Result
@@ -33,17 +33,19 @@ METRICS = (  # label, where it is in a metrics entry, format
 
 def write(result: Result, folder: files.PathLike, ux: int | None = None) -> None:
     """Save the page of `result` in `folder`. `ux` is the user's rating."""
+    project = result.get("project")
     markup.write(
         os.path.join(folder, "report.html"),
         f"{result['task']}: {VERDICTS[result['passed']][0]}",
         _top(result, ux),
-        section("Task", markup.prose(result["description"])),
+        section("Task", markup.prose(result["description"] or "Make the failing tests pass, and break no other.")),
+        project_page.change(result, project) if project else None,
         section("The architect's plan", markup.prose(result["plan"])) if result["plan"] else None,
         _disputes(result),
         _attempts(result),
         _verdict(result),
-        _solution(result),
-        measurements(result["metrics"], result.get("previous_metrics")),
+        None if project else _solution(result),
+        project_page.metrics(project) if project else measurements(result["metrics"], result.get("previous_metrics")),
         credibility(result["credibility"]),
     )
 
@@ -78,6 +80,9 @@ def _top(result: Result, ux: int | None) -> Html:
 
 def _reason(result: Result) -> str:
     hidden = result["hidden"]
+    if project := result.get("project"):
+        sentence = changes.verdict(result, project)
+        return f"{sentence[0].upper()}{sentence[1:]}."
     if not result["code"]:
         return "The model gave no usable code."
     if result["passed"] is None:
@@ -129,6 +134,8 @@ def _attempt(result: Result, index: int) -> Html:
     )
     if not attempt["code"]:
         shown = note("The reply held no code.")
+    elif result.get("project"):
+        shown = project_page.patch(attempt["code"])
     elif base >= 0 and attempts[base]["code"]:
         shown = join(note(f"Changes from attempt {base + 1}:"), listings.diff(attempts[base]["code"], attempt["code"]))
     else:
@@ -149,14 +156,21 @@ def _gist(text: str) -> str:
 
 def _verdict(result: Result) -> Html | None:
     groups = (("Hidden checks", result["hidden"]), ("Examples that the agents saw", result["shown"]))
+    if result.get("project"):
+        groups = (groups[0], ("The project's tests", result["shown"]))
     lists = [
         join(tag("h3", f"{title}: {wording.tallied(group, 'check')}"),
-             tag("ul", map(_outcome, record.outcomes(group)), class_="checks"))
+             tag("ul", map(_outcome, _worth_listing(result, group)), class_="checks"))
         for title, group in groups
         if group["outcomes"]
     ]
     way = note(f"Judged {result['judged']}: {wording.JUDGED[result['judged']]}.")
     return section("Verdict", way, lists) if lists else None
+
+
+def _worth_listing(result: Result, group: record.Tally) -> list[Outcome]:
+    """A project may have thousands of tests that pass."""
+    return [each for each in record.outcomes(group) if each.failed or not result.get("project")]
 
 
 def _outcome(outcome: Outcome) -> Html:

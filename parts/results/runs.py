@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from parts import files, limits
 from parts.analysis import statements
 from parts.box.checks import Check
 from parts.errors import InputError
 from parts.results import exports, record, run_page
+
+if TYPE_CHECKING:
+    from agents import Run
 
 
 class Earlier(NamedTuple):
@@ -24,6 +27,16 @@ class Earlier(NamedTuple):
     answers: tuple[str, ...] = ()  # the examples that the user gave when asked
 
 
+def save_attempt(folder: str, run: Run, code: str) -> None:
+    """A project's patch, or else the code."""
+    if run.brief.project:
+        from parts.workspace import handover
+
+        handover.save(folder, run.brief.project, run.trial.files(code), run.settings.packages)
+    else:
+        save_code(folder, code, run.brief.module)
+
+
 def save_code(folder: str, code: str, module: str = "solution") -> None:
     """solution.py is always there. Where tests import the code by another name, so is a file of that name."""
     for name in {"solution", module}:
@@ -32,8 +45,9 @@ def save_code(folder: str, code: str, module: str = "solution") -> None:
 
 def save(folder: str, result: record.Result, checks: Sequence[Check]) -> None:
     """Write all that the code's file and the transcript leave out. `checks` become its exported tests."""
-    exports.write(folder, {f"{result['module']}.py": result["code"]}, checks, result["names"], result["setup"],
-                  result["packages"], result["module"])
+    if not result["project"]:
+        exports.write(folder, {f"{result['module']}.py": result["code"]}, checks, result["names"], result["setup"],
+                      result["packages"], result["module"])
     record.write(folder, result)
     run_page.write(result, folder)
 
@@ -42,6 +56,8 @@ def earlier(path: str) -> Earlier:
     """What a run folder or a Python file has to build on. The folder's solution.py may have been edited."""
     if not os.path.isdir(path):
         return Earlier(files.read_text(path, limits.SOURCE_FILE))
+    if os.path.exists(os.path.join(path, "change.patch")):
+        raise InputError(f"{path} holds work on several files; give the folder of those files to --project")
     code = files.read_text(os.path.join(path, "solution.py"), limits.SOURCE_FILE)
     if not os.path.exists(os.path.join(path, record.FILE)):  # The run was interrupted.
         return Earlier(code)

@@ -31,7 +31,7 @@ def work(run: Run, chosen: int, sure: bool) -> record.Work:
     attempts = [_attempt(attempt) for attempt in run.attempts]
     return {
         "plan": run.plan, "attempts": attempts, "chosen": chosen, "code": kept.code,
-        "files": {f"{run.brief.module}.py": kept.code} if kept.code else {}, "tokens": list(kept.reply.tokens),
+        "files": run.trial.files(kept.code), "tokens": list(kept.reply.tokens),
         "sure": sure,
         "agreeing": sum(report.passed and report.behaviour == kept.report.behaviour for report in reports),
         "inputs": len(run.trial.inputs),

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from parts.analysis import statements, syntax
 from parts.analysis.statements import IMPORTS
+from parts.box.checks import Files
 from parts.dialogue import imports as standard
-from parts.workspace import blocks, imports, pairing, placeholders, source
+from parts.workspace import blocks, imports, outline, pairing, placeholders, source
 from parts.workspace.outline import Place
 from parts.workspace.snapshot import Project
-from parts.workspace.splice import splice
+from parts.workspace.splice import in_words, splice
+
+ABOUT_RUNNING = re.compile(r"(?i)command.line|\bCLI\b|\bscript\b|__main__|entry point|python3? (-m|\S+\.py)")
 
 
 class Change(NamedTuple):
@@ -38,7 +41,7 @@ class Editor(NamedTuple):
                     self._splice(change, path, code)
             except SyntaxError as error:
                 if block.sure or blocks.CODE_LINE.search(block.code):
-                    change.problems.append(f"SyntaxError: {error.msg}: {(error.text or '').strip()[:100]}")
+                    change.problems.append(in_words(error))
         for path in list(change.files):
             self._add_forgotten_imports(change, path)
             if path in self.project.files and change.files[path] == self.project.text(path):
@@ -52,9 +55,11 @@ class Editor(NamedTuple):
         if why := self.project.refusal(path):
             change.notes.append(f"{path} was not changed: {why}")
         elif code.strip() or path not in self.project.files:
+            is_new = path not in self.project.files
             spliced = splice(self._text(change.files, path), code, description=self.description,
                              focus=[place.name for place in self.shown if place.path == path],
-                             alone=path not in self.project.files)
+                             program=is_new or bool(ABOUT_RUNNING.search(self.description)),
+                             keep_examples=not is_new)
             change.files[path] = spliced.text
             change.notes.extend(f"{path}: {note}" for note in spliced.notes)
             change.problems.extend(spliced.problems)
@@ -145,3 +150,23 @@ def undefined(project: Project, path: str, text: str) -> set[str]:
     if not names or "*" in imports.of(new):
         return set()
     return set(names - statements.binds(*new.tree.body) - statements.uses(*old.tree.body))
+
+
+def changed_places(before: Project, files: Files) -> list[Place]:
+    places = []
+    for path, text in files.items():
+        old, new = source.read(before.text(path)), source.read(text)
+        had = {(name, old.text(node)) for name, node in outline.units(old)}
+        places += [Place(path, name) for name, node in outline.units(new) if (name, new.text(node)) not in had]
+    return list(dict.fromkeys(places))
+
+
+def written(project: Project, files: Files) -> str:
+    """The changed definitions as one module, so that a score is of the agents' code and not of the project's."""
+    found = []
+    for path, text in files.items():
+        names = {place.name for place in changed_places(project, {path: text})}
+        nodes = [node for name, node in outline.units(source.read(text)) if name in names]
+        given = statements.uses(*nodes) - statements.BUILTINS - undefined(project, path, text)
+        found += [f"{name} = None" for name in sorted(given - statements.binds(*nodes))] + [*map(ast.unparse, nodes)]
+    return "\n\n\n".join(found or ["pass"]) + "\n" if files else ""

@@ -24,12 +24,13 @@ Lines = Mapping[str, Mapping[str, Collection[int]]]  # by test, then by path
 # What each clue adds. The lines that tests ran give up to 1.
 DESCRIBED = 1.5  # The description names it.
 STUB = 1.0  # It is empty, and another clue points at it.
-BROKEN = 2.0  # It has a syntax error.
+BROKEN = 2.0  # It has a syntax error, or is a module that does not exist.
 RAISED = 0.3  # A test failed in it.
 TESTED = 0.3  # A failing test is named after it.
 MENTIONED = 0.15  # A failing test mentions it.
 READ = 0.7  # A constant runs before any test, so it gets this share of the score of code that reads it.
 MOST_FILES = 30  # that are parsed
+NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -42,7 +43,7 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
                         for word in set(WORD.findall(f"{text} {outcome.call} {outcome.error}")))
     titles = [_squeezed(outcome.check.partition("[")[0].rpartition("/")[2]) for outcome in failures]
     described = set(WORD.findall(description))
-    scores: dict[Place, float] = {}
+    scores = {Place(path): BROKEN for path in _unwritten(project, failures)}
     for path in _files(project, failures, suspect, described, description):
         file = source.read(project.text(path))
         found = outline.units(file)
@@ -62,6 +63,14 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
         if not any(scores[Place(path, name)] for name, _ in found):
             scores[Place(path)] = BROKEN if file.broken else 0.01
     return sorted(((place, score) for place, score in scores.items() if score), key=lambda each: -each[1])
+
+
+def _unwritten(project: Project, failures: Sequence[Outcome]) -> list[str]:
+    """The files of modules that a test imports and nobody has written."""
+    folder = "src/" * any(path.startswith("src/") for path in project.files)
+    found = [NO_MODULE.search(each.error) for each in failures if not each.path]
+    paths = [f"{folder}{each[1].replace('.', '/')}.py" for each in found if each]
+    return [path for path in paths if path not in project.files and not project.refusal(path)]
 
 
 def _suspect_lines(lines: Lines, failing: Collection[str]) -> dict[str, dict[int, float]]:

@@ -44,7 +44,7 @@ def meant(body: Sequence[ast.stmt]) -> list[ast.stmt]:
 
 
 def partner(old: Source, owner: syntax.Block, prefix: str, new: Source, node: ast.stmt, focus: Sequence[str],
-            alone: bool) -> Partner | None:
+            program: bool) -> Partner | None:
     """The statement of `owner` that `node` stands for. Of several with its name, it is the one most like it."""
     def likeness(was: ast.stmt) -> float:
         before, after = (re.findall(r"\w+|\S", text) for text in (old.text(was), new.text(node)))
@@ -52,7 +52,7 @@ def partner(old: Source, owner: syntax.Block, prefix: str, new: Source, node: as
 
     def is_counterpart(was: ast.stmt) -> bool:
         if is_guard(node):  # One that does less than the file's own is the model showing its work off.
-            return is_guard(was) and (alone or names_in(was) - TALKS <= names_in(node))
+            return is_guard(was) and (program or names_in(was) - TALKS <= names_in(node))
         return type(was) is type(node) and likeness(was) >= ALIKE
 
     if key(node):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from parts import limits
 from parts.analysis.packages import is_standard
+from parts.box.checks import Outcome, Suite
 from parts.errors import InputError
 from parts.workspace import ignore
 
@@ -33,12 +34,21 @@ RUNNERS = frozenset({"pytest", "_pytest", "pluggy", "py"})
 NEW_PATH = re.compile(r"(\w[\w-]*/)*\w[\w-]*\.py", re.ASCII)
 
 
+class Ran(NamedTuple):
+    """How a project's tests went before any change."""
+
+    suite: Suite
+    outcomes: Sequence[Outcome]
+    seconds: float
+
+
 class Project(NamedTuple):
     root: str = ""  # nothing, for a program that is yet to be written
     files: Mapping[str, bytes] = {}  # by path, with "/" between folders
     tests: tuple[str, ...] = ()  # the files, folders or FILE::NAME that the user named
     edit: tuple[str, ...] = ()  # the only files or folders that may change, if the user named any
     closed: tuple[str, ...] = ()  # what exists but is not in the copy, so that nothing is written over it
+    ran: Ran | None = None
 
     def text(self, path: str) -> str:
         """A Python file's text, byte-order mark and line endings included; "" if it is new."""

@@ -13,10 +13,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parts.analysis import statements, syntax
-from parts.analysis.statements import IMPORTS
+from parts.analysis import syntax
+from parts.analysis.statements import IMPORTS, is_hollow
 from parts.analysis.syntax import DEFINITIONS, first_line, last_line
-from parts.workspace import fitting, imports, pairing, placeholders, placing, removals, source
+from parts.workspace import blocks, fitting, imports, pairing, placeholders, placing, removals, source
 from parts.workspace.pairing import Partner
 from parts.workspace.source import Edit, Source, assigned, names_in
 
@@ -28,28 +28,39 @@ class Spliced(NamedTuple):
     problems: tuple[str, ...] = ()  # for the model: why some of its reply could not be used
 
 
-def revise(old: str, new: str, description: str = "") -> Spliced:
-    r"""The single file `old`, changed by the code `new`. Code that does not parse comes back as it is, to fail.
+def revise(old: str, reply: str, description: str = "", program: bool = False) -> Spliced:
+    r"""The single file `old`, changed by a model's `reply`. A reply with no code gives no text.
 
-    >>> revise("def f(): return 1  # one\n\ndef g(): return 2\n", "def g(): return 3").text
+    >>> revise("def f(): return 1  # one\n\ndef g(): return 2\n", "```python\ndef g(): return 3\n```").text
     'def f(): return 1  # one\n\ndef g(): return 3\n'
     """
-    try:
-        return splice(old, new, description=description, alone=True)
-    except SyntaxError:
-        return Spliced(new)
+    found = [block.code for block in blocks.read(reply)] or [reply]
+    done = Spliced(old)
+    # Beside definitions, a block that has none is an example of use.
+    for code in [code for code in found if re.search(r"\b(def|class) \w+ *[(:]", code)] or found[:1]:
+        try:
+            more = splice(done.text, code, description=description, program=program, keep_examples=False)
+        except SyntaxError as error:
+            more = Spliced(done.text, problems=(in_words(error),))
+        done = Spliced(more.text, done.changed + more.changed, done.notes + more.notes, more.problems)
+    return done if blocks.read(reply) or done.changed else Spliced("")
 
 
-def splice(old: str, new: str, *, focus: Sequence[str] = (), description: str = "", alone: bool = False) -> Spliced:
+def in_words(error: SyntaxError) -> str:
+    return f"SyntaxError: {error.msg}: {(error.text or '').strip()[:100]}"
+
+
+def splice(old: str, new: str, *, focus: Sequence[str] = (), description: str = "", program: bool = False,
+           keep_examples: bool = True) -> Spliced:
     """`old` with the statements of `new`. Raises SyntaxError if `new` is not Python.
 
-    `focus` names the definitions that the model was shown, which settles where a bare method belongs. A file
-    that stands `alone` is a whole program: its entry point and its docstrings' examples may change too.
+    `focus` names the definitions that the model was shown, which settles where a bare method belongs. In a
+    `program`, top-level lines that read and print are no demonstration. A docstring's examples may be tests.
     """
     before, reply = source.read(old), placeholders.read(new)
     if not before.tree.body and (before.broken or not old.strip()):
         return _whole(old, reply)
-    merge = Merge(before, reply, focus, alone)
+    merge = Merge(before, reply, focus, program, keep_examples)
     merge.block(before.tree, reply.tree.body, "")
     edits = imports.needed(before, reply, merge.taken, merge.edits) + merge.edits
     text = source.BOM * old.startswith(source.BOM) + before.edited(edits)
@@ -88,8 +99,8 @@ def _without(text: str, name: str, notes: list[str]) -> str:
 class Merge:
     """Gathers the edits that take a file to what a reply says."""
 
-    def __init__(self, old: Source, new: Source, focus: Sequence[str], alone: bool) -> None:
-        self.old, self.new, self.focus, self.alone = old, new, focus, alone
+    def __init__(self, old: Source, new: Source, focus: Sequence[str], program: bool, keep_examples: bool) -> None:
+        self.old, self.new, self.focus, self.program, self.keep_examples = old, new, focus, program, keep_examples
         self.edits: list[Edit] = []
         self.taken: list[ast.stmt] = []  # the reply's statements that were used
         self.changed: list[str] = []
@@ -99,7 +110,7 @@ class Merge:
     def block(self, owner: syntax.Block, body: Sequence[ast.stmt], prefix: str) -> None:
         """Merge `body` into a module or a class."""
         nodes = pairing.meant(body)
-        if not prefix and self.alone and pairing.is_script(owner.body) and pairing.is_script(body):
+        if not prefix and self.program and pairing.is_script(owner.body) and pairing.is_script(body):
             nodes = [node for node in body if node in nodes or assigned(node)]
             partners = self.script(nodes)
         else:
@@ -109,14 +120,14 @@ class Merge:
                 self.replace(*found, node)
             elif not prefix and pairing.is_method(node) and (home := self.home(partners)):
                 self.add(home[1], node, f"{home[0]}.")
-            elif not prefix and not self.alone and pairing.is_demo(self.old, node, nodes, self.focus):
+            elif not prefix and not self.program and pairing.is_demo(self.old, node, nodes, self.focus):
                 self.notes.append(f"left out of the reply, as a demonstration: {self.new.title(node)}")
             else:
                 beside = [each[1] if each and each[1] in owner.body else None for each in partners]
                 self.add(owner, node, prefix, list(filter(None, beside[:index])), list(filter(None, beside[index:])))
 
     def partner(self, owner: syntax.Block, node: ast.stmt, prefix: str) -> Partner | None:
-        return pairing.partner(self.old, owner, prefix, self.new, node, self.focus, self.alone)
+        return pairing.partner(self.old, owner, prefix, self.new, node, self.focus, self.program)
 
     def script(self, nodes: Sequence[ast.stmt]) -> list[Partner | None]:
         """A script's top-level lines are one piece of logic, so the reply's stand in for all of the old ones."""
@@ -142,17 +153,17 @@ class Merge:
 
     def replace(self, name: str, was: ast.stmt, now: ast.stmt) -> None:
         if isinstance(was, ast.ClassDef) and isinstance(now, ast.ClassDef) and not (
-                source.is_one_liner(self.old, was) and not statements.is_hollow(now)):
+                source.is_one_liner(self.old, was) and not is_hollow(now)):
             self.class_header(name, was, now)
             self.block(was, now.body, f"{name}.")
-        elif pairing.is_same(was, now, not self.alone) or (statements.is_hollow(now) and not statements.is_hollow(was)):
+        elif is_hollow(now) > is_hollow(was) or pairing.is_same(was, now, self.keep_examples):
             return
         elif placeholders.is_partial(self.new, now, self.old, was):
             self.problems.append(f"Part of {name} was left out. Write all of it.")
         elif self.old.shares_a_line(was):
             self.problems.append(f"{name} shares its line with another statement, and cannot be changed.")
         else:
-            lines = fitting.replacement(self.old, was, self.new, now, keep_examples=not self.alone)
+            lines = fitting.replacement(self.old, was, self.new, now, self.keep_examples)
             self.edit(now, name, Edit(first_line(was) - 1, last_line(was), lines))
 
     def class_header(self, name: str, was: ast.ClassDef, now: ast.ClassDef) -> None:
@@ -180,7 +191,7 @@ class Merge:
         name = prefix + pairing.key(node)[0] if pairing.key(node) else self.new.title(node)
         if pairing.is_method(node) and not prefix:
             self.problems.append(f"Write {name} inside its class.")
-        elif not (statements.is_hollow(node) and name in imports.of(self.old)):
+        elif not (is_hollow(node) and name in imports.of(self.old)):
             self.edit(node, name, placing.addition(self.old, owner, self.new, node, earlier, later))
 
     def edit(self, node: ast.stmt, name: str, edit: Edit) -> None:

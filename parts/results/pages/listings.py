@@ -34,6 +34,13 @@ def diff(before: str, after: str) -> Html:
     )
 
 
+def patch(lines: Iterable[tuple[str, str]]) -> Html:
+    """The lines of a patch, each with its kind."""
+    tones = {"added": "good", "removed": "bad", "same": ""}
+    return _listing(_line(line[:1], line[1:], tones[kind]) if kind in tones else _line("", line, "gap")
+                    for kind, line in lines)
+
+
 def shade_key() -> Html:
     samples = (join(" ", tag("span", f"\xa0under\xa0{limit:.0%}\xa0", class_=name)) for limit, name in reversed(SHADES))
     return note("Shading shows the probability that the model gave each token:", samples)

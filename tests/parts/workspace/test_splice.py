@@ -194,7 +194,7 @@ class Revising(unittest.TestCase):
             "n = float(input())\nprint(a() * n)\n",
             "def main():\n    print(a())\nif __name__ == '__main__':\n    main()",
         ):
-            text = revise(old, new).text
+            text = revise(old, f"```\n{new}\n```", program=True).text
             self.assertEqual((text.count("print"), text.count("int(input"), text.count("def a")), (1, 0, 1), text)
             self.assertEqual(
                 [ast.dump(node) for node in ast.parse(text).body[1:]], [ast.dump(node) for node in ast.parse(new).body]

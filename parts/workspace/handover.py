@@ -1,0 +1,74 @@
+"""Tells how the work in a project ended, as its share of the result, and saves the patch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from parts import files
+from parts.box.checks import Files, Outcome
+from parts.results import exports, record
+from parts.workspace import focus, new_tests, patch, source
+from parts.workspace.snapshot import Project, is_under
+
+if TYPE_CHECKING:
+    from parts.analysis.entry import Entry
+    from parts.workspace.trial import ProjectTrial
+
+PATCH = "change.patch"
+
+
+def complete(result: record.Result, trial: ProjectTrial, code: str, measure: Callable[[str], Entry | None]) -> None:
+    """Add what a project's result alone has. Its `code` and `metrics` are those of the main file that changed."""
+    changes = result["project"] = _changes(trial, code, measure)
+    changed = trial.changes[code].files
+    main = "main.py" if "main.py" in changed else next(iter(changed), "")
+    result["code"], result["previous"] = changed.get(main, ""), trial.project.text(main)
+    if main:
+        result["module"] = new_tests.module(main)
+        result["metrics"], result["previous_metrics"] = (changes["metrics"][main][when] for when in ("after", "before"))
+
+
+def _changes(trial: ProjectTrial, code: str, measure: Callable[[str], Entry | None]) -> record.Changes:
+    project, baseline, report = trial.project, trial.baseline, trial.report(code)
+    changed = trial.changes[code].files
+    known = {each.check for each in baseline.outcomes}
+    after = [each for each in report.facts if each.check in known or is_under(each.check, _files(baseline.goal))]
+    return {
+        "root": project.root,
+        "patch": patch.diff(project, trial.files(code)).decode(errors="replace"),
+        "before": _counts(baseline.outcomes),
+        "after": _counts(after) if report.passed else None,
+        "aside": [each.check for each in baseline.aside],
+        "failed_already": [each.check for each in baseline.tolerated],
+        "unmet": focus.in_words(project.changed(changed), [each for each in report.opinions if each.failed]),
+        "metrics": {path: {"before": measure(_plain(project.text(path))), "after": measure(_plain(text))}
+                    for path, text in changed.items()},
+        "applied": False,
+    }
+
+
+def _files(outcomes: Sequence[Outcome]) -> list[str]:
+    """The test files that could not be loaded, and so have no tests by name."""
+    return [each.check for each in outcomes if "::" not in each.check]
+
+
+def _counts(outcomes: Sequence[Outcome]) -> record.Counts:
+    return {"passed": sum(each.passed for each in outcomes), "failed": sum(each.failed for each in outcomes)}
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix(source.BOM)
+
+
+def save(folder: str, project: Project, changed: Files, packages: Sequence[str] = ()) -> None:
+    """Write the patch. A new program is also written out whole, with its requirements and Dockerfile."""
+    target = os.path.join(folder, PATCH)
+    with files.writing(target), open(target, "wb") as file:
+        file.write(patch.diff(project, changed))
+    if changed and not project.sources():
+        for path, text in changed.items():
+            os.makedirs(os.path.dirname(os.path.join(folder, path)), exist_ok=True)
+            files.replace_text(os.path.join(folder, path), text)
+        exports.write(folder, changed, [], packages=packages, module="main")

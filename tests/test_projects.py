@@ -1,0 +1,237 @@
+"""Work in a project, from the command line to the patch. Only the model is scripted."""
+
+import importlib.util
+import json
+import subprocess
+import sys
+import unittest
+
+from tests import support
+from tests.parts.workspace.projects import CART, FAULTY, FIX, PRICES, SHOP, TESTS, contents, encoded, made, write
+from tests.server import Server
+
+WRONG = FIX.replace("* count", "- count")
+COUNT = "```python\n# shop/cart.py\nclass Cart:\n    def count(self):\n        return sum(self.items.values())\n```"
+COUNT_TESTS = """```python
+class CountTests(unittest.TestCase):
+    def test_none(self):
+        self.assertEqual(Cart().count(), 0)
+
+    def test_guess(self):
+        self.assertEqual(Cart().count(), 99)
+```"""
+PROGRAM = """**store.py**
+```python
+def double(x):
+    return 2 * x
+```
+**main.py**
+```python
+from store import double
+
+if __name__ == "__main__":
+    print(double(int(input())))
+```"""
+
+
+class Case(unittest.TestCase):
+    def solve(self, files, script, *options, status=0, cwd=None):
+        """Run the command on a project of `files`, or on the last one if there are none."""
+        self.root = made(self, files) if files else getattr(self, "root", None)
+        self.home = support.folder(self)
+        project = ("--project", self.root) if self.root else ()
+        with Server(script) as server:
+            self.done = support.cli(
+                *project,
+                "--base-url",
+                f"{server.url}/v1",
+                "--model",
+                "m",
+                "--json",
+                *options,
+                cwd=cwd or self.home,
+                env={"XDG_STATE_HOME": str(self.home / "state")},
+            )
+        self.roles = [request.role for request in server.requests]
+        self.prompts = [request["messages"][-1]["content"] for request in server.requests]
+        self.assertEqual(self.done.returncode, status, self.done.stderr)
+        result = json.loads(self.done.stdout)
+        self.run_dir = self.home / (result.get("run_dir") or "")
+        return result
+
+
+class Mending(Case):
+    def test_a_fault_is_mended_in_one_call_and_the_project_is_not_written(self):
+        result = self.solve(FAULTY, [FIX])
+        self.assertEqual((result["passed"], result["files"], result["code"]), (True, {"shop/cart.py": CART}, CART))
+        self.assertEqual((self.roles, contents(self.root)), (["engineer"], encoded(FAULTY)))
+        self.assertIn("test_total: cart.total() returned 5, expected 6", self.prompts[0])
+        self.assertEqual(result["project"]["before"], {"passed": 2, "failed": 1})
+        for shown in (self.done.stderr, (self.run_dir / "report.html").read_text()):
+            self.assertIn("after: 3 pass, 0 fail", shown)
+            self.assertIn("price(name) * count", shown)
+        subprocess.run(["git", "apply", self.run_dir / "change.patch"], cwd=self.root, check=True)
+        self.assertEqual(contents(self.root), encoded(SHOP))
+
+    def test_apply_writes_only_a_change_that_passes(self):
+        self.solve(FAULTY, [WRONG], "--apply", "--budget", 2, status=1)
+        self.assertEqual(contents(self.root), encoded(FAULTY))
+        self.assertTrue(self.solve(None, [FIX], "--apply")["project"]["applied"])
+        self.assertEqual(contents(self.root), encoded(SHOP))
+
+    def test_apply_refuses_a_file_that_changed_meanwhile(self):
+        def script(request):
+            write(self.root, {"shop/cart.py": "mine"})
+            return FIX
+
+        self.assertIn("has changed", self.solve(FAULTY, script, "--apply", status=2)["error"])
+        self.assertEqual((self.root / "shop/cart.py").read_text(), "mine")
+
+    def test_with_nothing_to_do_no_model_is_needed(self):
+        done = support.offline("--project", str(made(self, SHOP)), cwd=support.folder(self))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("Nothing to do", done.stdout)
+
+    def test_a_change_that_breaks_another_test_is_repaired(self):
+        breaks = "```python\ndef total(self):\n    return 6\n```"
+        for options in ((), ("--tests", "tests/test_cart.py::CartTests::test_total")):
+            result = self.solve(FAULTY, [breaks, FIX], *options)
+            self.assertEqual([each["report"]["passed"] for each in result["attempts"]], [False, True])
+            self.assertIn("test_empty", self.prompts[1])
+
+    def test_two_faults_are_mended_one_after_the_other(self):
+        files = {
+            **FAULTY,
+            "shop/tax.py": "def tax(x):\n    return x\n",
+            "tests/test_tax.py": "from shop.tax import tax\ndef test_tax():\n    assert tax(10) == 1\n",
+        }
+        tax = "```python\ndef tax(x):\n    return x // 10\n```"
+        result = self.solve(files, {"engineer": [FIX, "I cannot.", tax]})
+        self.assertEqual(set(result["files"]), {"shop/cart.py", "shop/tax.py"})
+
+    def test_a_src_layout_with_a_syntax_error(self):
+        files = {path.replace("shop/", "src/shop/"): text for path, text in SHOP.items()}
+        result = self.solve({**files, "src/shop/cart.py": CART.replace("* count", "* (count")}, [FIX])
+        self.assertEqual(result["files"], {"src/shop/cart.py": CART})
+
+    def test_a_module_that_its_test_is_named_after_is_written(self):
+        files = {"test_calc.py": "from calc import add\ndef test_add():\n    assert add(1, 2) == 3\n"}
+        result = self.solve(files, {"engineer": ["```python\ndef add(a, b):\n    return a + b\n```"]})
+        self.assertEqual(list(result["files"]), ["calc.py"])
+
+    def test_a_missing_package_points_to_the_option(self):
+        files = {**FAULTY, "shop/prices.py": "import not_installed_here\n" + PRICES}
+        self.assertIn("--python", self.solve(files, [FIX], status=2)["error"])
+        self.assertEqual(self.roles, [])
+
+    @unittest.skipUnless(importlib.util.find_spec("pytest"), "needs pytest")
+    def test_pytest_with_a_conftest(self):
+        files = {
+            **FAULTY,
+            "tests/conftest.py": "import pytest\nfrom shop.cart import Cart\n"
+            "@pytest.fixture\ndef cart():\n    return Cart()\n",
+            "tests/test_cart.py": "def test_total(cart):\n    cart.add('tea', 2)\n    assert cart.total() == 6\n",
+        }
+        self.assertTrue(self.solve(files, [FIX])["passed"])
+        files["shop/cart.py"] = CART.replace("* count", "* (count")
+        self.assertTrue(self.solve(files, [FIX])["passed"])
+
+
+class Describing(Case):
+    def test_the_testers_passing_tests_join_the_change(self):
+        old = "\n    def test_old(self):\n        self.fail()\n"
+        result = self.solve(
+            {**SHOP, "tests/test_cart.py": TESTS + old},
+            {"engineer": [COUNT], "tester": [COUNT_TESTS]},
+            "--describe",
+            "Add Cart.count(), the number of items",
+            "--apply",
+        )
+        self.assertIsNone(result["passed"])
+        self.assertEqual(result["project"]["failed_already"], ["tests/test_cart.py::CartTests::test_old"])
+        self.assertEqual(set(result["files"]), {"shop/cart.py", "tests/test_count.py"})
+        self.assertNotIn("99", result["files"]["tests/test_count.py"])
+        self.assertNotIn("values()", self.prompts[self.roles.index("tester")])
+        ran = subprocess.run(
+            [sys.executable, "-m", "unittest", "tests/test_count.py"], cwd=self.root, capture_output=True
+        )
+        self.assertIn(b"Ran 1 test", ran.stderr)
+        self.assertEqual(ran.returncode, 0)
+
+    def test_code_that_no_test_runs_must_still_load_and_define_its_names(self):
+        for code in ("import nowhere\ndef f():\n    return nowhere", "def f():\n    return nowhere"):
+            self.solve(SHOP, [f"```python\n# shop/new.py\n{code}\n```"], "--describe", "add f", "--budget", 1, status=1)
+
+    def test_a_program_of_several_modules(self):
+        tests = "```python\nassert double(2) == 4\n```"
+        for wish in ("Double a number. Use store.py and main.py.", "Double a number that is typed."):
+            result = self.solve(None, {"engineer": [PROGRAM], "tester": [tests]}, "--describe", wish)
+            self.assertEqual(set(result["files"]), {"store.py", "main.py", "test_program.py"})
+            self.assertLessEqual({*result["files"], "requirements.txt", "Dockerfile"}, set(contents(self.run_dir)))
+            ran = subprocess.run([sys.executable, "-m", "unittest"], cwd=self.run_dir, capture_output=True)
+            self.assertEqual(ran.returncode, 0, ran.stderr)
+
+    def test_from_keeps_what_the_model_did_not_repeat(self):
+        old = write(support.folder(self), {"old.py": "def a():\n    return 1  # one\n"}) / "old.py"
+        result = self.solve(None, ["```python\ndef b():\n    return 2\n```"], "--from", old, "--describe", "add b")
+        self.assertEqual(result["code"], "def a():\n    return 1  # one\n\n\ndef b():\n    return 2\n")
+
+
+class Safety(Case):
+    def test_the_agents_cannot_change_tests_data_configuration_or_other_files(self):
+        replies = [
+            f"{path}\n```python\n{code}\n```"
+            for path, code in (
+                ("tests/test_cart.py", "class CartTests:\n    def test_total(self):\n        return"),
+                ("conftest.py", "collect_ignore = ['tests']"),
+                ("../outside.py", "x = 1"),
+                ("shop/prices.py", "def price(name):\n    return 4"),
+            )
+        ]
+        result = self.solve(FAULTY, {"engineer": replies}, "--edit", "shop/cart.py", "--apply", status=1)
+        self.assertEqual(
+            (result["files"], contents(self.root.parent)),
+            ({}, {f"project/{path}": data for path, data in encoded(FAULTY).items()}),
+        )
+
+    def test_the_projects_code_and_configuration_run_only_confined(self):
+        canary = support.folder(self) / "canary"
+        touch = f"try:\n    open({str(canary)!r}, 'w')\nexcept OSError:\n    pass\n"
+        files = {
+            **FAULTY,
+            **dict.fromkeys(("setup.py", "sitecustomize.py", "shop/__init__.py", "difflib.py"), touch),
+            ".git/config": f"[core]\n\tfsmonitor = touch {canary}\n",
+        }
+        self.root = made(self, files)
+        self.solve(None, [FIX], "--edit", "shop/cart.py", cwd=self.root)
+        self.assertFalse(canary.exists())
+        self.assertEqual(contents(self.root), encoded(files))  # The run was saved elsewhere, too.
+
+    def test_hidden_tests_and_secrets_reach_neither_an_attempt_nor_a_prompt(self):
+        private = {
+            ".env": "KEY=31337",
+            "local.py": "def total(self): return 31337",
+            ".git/config": "31337",
+            "tests/test_secret.py": "from shop.cart import Cart\ndef test_s():\n    assert Cart().total() == 31337",
+        }
+        self.root = made(self, {**FAULTY, **private, ".gitignore": "local.py"})
+        places = [*private, *(str(self.root / path) for path in private)]
+        look = (
+            f"\n    def test_absent(self):\n        for path in {places!r}:\n"
+            "            self.assertRaises(OSError, open, path)\n"
+        )
+        write(self.root, {"tests/test_cart.py": TESTS + look})
+        result = self.solve(None, [WRONG, FIX], "--hidden", "tests/test_secret.py", "--apply", status=1)
+        self.assertEqual((result["shown"]["passed"], result["hidden"]["passed"], result["hidden"]["total"]), (4, 0, 1))
+        self.assertEqual((self.roles, result["project"]["applied"]), (["engineer"] * 2, False))
+        self.assertNotIn("31337", "".join(self.prompts))
+
+    def test_a_blocked_test_is_set_aside_by_name(self):
+        target = str(support.folder(self) / "canary")
+        blocked = f"\n    def test_blocked(self):\n        open({target!r}, 'w')\n"
+        result = self.solve({**FAULTY, "tests/test_cart.py": TESTS + blocked}, [FIX])
+        self.assertEqual(result["project"]["aside"], ["tests/test_cart.py::CartTests::test_blocked"])
+
+    def test_skipping_a_test_does_not_mend_it(self):
+        skips = "```python\nimport unittest\ndef total(self):\n    raise unittest.SkipTest\n```"
+        self.solve(FAULTY, [skips], "--budget", 1, status=1)
