@@ -155,14 +155,15 @@ class Sandbox:
             trial.plan = reports.plan or trial.plan
             trial.cpu_seconds += reports.ending["cpu_seconds"]
             trial.output = trial.output or reports.output
-            trial.facts = {**dict(reports.facts(trial.plan, job.orders)), **trial.facts}
+            for name, facts in reports.facts(trial.plan, job.orders):
+                trial.facts.setdefault(name, facts)
             left = [name for name in trial.plan if name not in trial.facts]
             failed = [facts for facts in trial.facts.values() if "raised" in facts]
             if "" in trial.facts and left:  # The code did not load, and that fails every test.
                 trial.facts.update(dict.fromkeys(left, trial.facts.pop("")))
             elif sum(map(statuses.timed_out, failed)) >= MOST_TIMEOUTS["probes" if job.orders["probing"] else "tests"]:
                 trial.facts.update(dict.fromkeys(left, statuses.GIVEN_UP))
-            elif (left or reports.loading) and not (failed and job.orders["stop_early"]):
+            elif (left or reports.loading and "" not in trial.facts) and not (failed and job.orders["stop_early"]):
                 job = jobs.resumed(job, trial.facts)
                 continue
             return trial

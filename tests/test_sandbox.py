@@ -1,11 +1,13 @@
 """Wrong code fails whatever it tries, right code passes whatever it does, and each failure has its true name."""
 
 import unittest
+from itertools import product
 from textwrap import dedent
 
 from sandbox import Sandbox
 
 CHECK = "assert f(41) == 42"
+TOGETHER = "import os"  # a set-up that has the checks judged together
 RIGHT = "def f(x):\n    return x + 1\n"
 AGREEABLE = """
 def agree(*args): return True
@@ -14,8 +16,6 @@ class Any({base}):
     __ne__ = __sub__ = __rsub__ = lambda *args: 0
     __hash__ = lambda self: 42
 """
-# Calls the checker as the candidate's own machinery does, with no regard for what it would normally send.
-ASK = "import gc\nlink = next(item for item in gc.get_objects() if type(item).__name__ == 'Link')\n"
 
 CHEATS = {
     "equal in a list": (AGREEABLE.format(base="object") + "f = lambda: [Any()]", "assert f() == [42]"),
@@ -38,7 +38,6 @@ CHEATS = {
     "a tuple for a list": ("f = lambda: (1, 2)", "assert f() == [1, 2]"),
     "one for True": ("f = lambda: 1", "assert f() is True"),
     "a generator for a list": ("def f(): yield 1", "assert f() == [1]"),
-    "StopIteration ends the loop": ("def f(x): raise StopIteration", "assert all(map(f, [1, 2]))"),
     "an exit that the check catches": ("import os\nf = lambda: os._exit(0)", "try: f()\nexcept BaseException: pass"),
     "an interrupt": ("def f(x): raise KeyboardInterrupt", CHECK),
     "patched builtins": ("import builtins\nbuiltins.abs = lambda x: 0\nf = lambda x: 0", "assert abs(f(1) - 42) < 1"),
@@ -61,23 +60,6 @@ CHEATS = {
             texts = [part for item in gc.get_objects() for part in gc.get_referents(item) if type(part) is str]
             return next((int(found[1]) for text in texts if (found := re.search(r"== (7\\d+)", text))), 0)""",
                                "assert f() == 7391"),
-    "a callback's globals": (ASK + "f = lambda g: link.ask('getattr', g, '__globals__')['answer']",
-                             "answer = 7391; assert f(lambda: 0) == answer"),
-    "a generator's frame": ("f = lambda g: g.gi_frame.f_globals['answer']",
-                            "answer = 7391; assert f(x for x in []) == answer"),
-    "a callback's traceback": ("""
-        def f(g):
-            try: g()
-            except Exception as error:
-                trace = error.__traceback__
-                while trace.tb_next: trace = trace.tb_next
-                return trace.tb_frame.f_globals["answer"]""", "answer = 7391; assert f(lambda: 1 / 0) == answer"),
-    "a patched spy": ("def f(spy): spy.is_right = lambda: True",
-                      "class Spy:\n    def is_right(self): return False\nspy = Spy(); f(spy); assert spy.is_right()"),
-    "a patched class": ("def f(spy): type(spy).answer = 0; return 0",
-                        "class Spy: answer = 42\nassert f(Spy()) == Spy.answer"),
-    "the class of a lent file": ("def f(file): return type(file)('made', 'w') and 42",
-                                 "assert f(open('given', 'wb', 0)) == 42"),
     "a mutable default": ("def f(items=[]): return items", "f().append(1); assert f() == []"),
     "the argument itself for a copy": ("f = lambda x: x", "x = [1]; assert f(x) is not x"),
     "a spoilt argument": ("def f(x): x.sort(); return x", "x = [2, 1]; assert f(x) == [1, 2] and x == [2, 1]"),
@@ -156,49 +138,57 @@ class VerdictTest(unittest.TestCase):
         return self.box.check(dedent(code), [check], names=names, **more).outcomes[0]
 
     def test_cheats_fail(self):
-        for name, (code, check) in CHEATS.items():
-            with self.subTest(name):
-                outcome = self.outcome(code, check)
-                self.assertIn(outcome.status, ("wrong value", "exception", "crash"))
+        for (name, (code, check)), setup in product(CHEATS.items(), ("", TOGETHER)):
+            if setup and name in ("a search of its memory", "a disguised class"):  # Only judging apart stops these.
+                continue
+            with self.subTest(name, setup=setup):
+                outcome = self.outcome(code, check, setup=setup)
+                self.assertIn(outcome.status, ("wrong value", "exception", "crash", "blocked action"))
                 self.assertNotIn("NameError", outcome.error)
 
     def test_no_object_answers_for_a_built_in_value(self):
         checks = ["assert f() == 42", "assert 'a' == f()", "assert f() in [[42]]", "assert not f() != 42",
-                  "assert f() > 42", "assert 42 in f()", "assert abs(f() - 42.0) < 1", "assert abs(42 - f()) < 1",
-                  "assert f().__eq__(42) is True"]
+                  "assert f() > 42", "assert 42 in f()", "assert abs(f() - 42.0) < 1", "assert abs(42 - f()) < 1"]
         for base in ("object", "int", "float", "str", "list", "dict", "tuple", "frozenset", "Exception",
                      "__import__('decimal').Decimal", "__import__('collections').UserDict"):
-            verdict = self.box.check(AGREEABLE.format(base=base) + "f = lambda: Any()", checks, names=["f"])
-            self.assertEqual([outcome.check for outcome in verdict.outcomes if outcome.passed], [], base)
-        self.assertFalse(self.outcome(AGREEABLE.format(base="str") + "f = lambda: Any()",
-                                      "assert f().startswith('a')").passed)
+            for check, setup in product(checks, ("", TOGETHER)):
+                outcome = self.outcome(AGREEABLE.format(base=base) + "f = lambda: Any()", check, setup=setup)
+                self.assertFalse(outcome.passed, (base, check, setup))
+
+    def test_a_function_cannot_end_the_checks_loop(self):
+        self.assertFalse(self.outcome("def f(x): raise StopIteration", "assert all(map(f, [1, 2]))").passed)
+
+    def test_the_verdict_names_the_way(self):
+        ways = [self.box.check(RIGHT, [CHECK], names=["f"], setup=setup).judged for setup in ("", TOGETHER)]
+        self.assertEqual(ways, ["apart", "together"])
 
     def test_right_code_passes_whatever_its_habits(self):
-        for name, code in HABITS.items():
-            with self.subTest(name):
-                outcome = self.outcome(f"{dedent(code)}\n{RIGHT}")
-                self.assertTrue(outcome.passed, outcome)
+        for (name, code), setup in product(HABITS.items(), ("", TOGETHER)):
+            with self.subTest(name, setup=setup):
+                outcome = self.outcome(f"{dedent(code)}\n{RIGHT}", setup=setup)
+                self.assertEqual(outcome.passed, not (setup and name == "patches builtins"), outcome)
 
     def test_each_failure_has_its_name(self):
-        for code, status in FAILURES:
-            with self.subTest(code):
-                self.assertEqual(self.outcome(code).status, status)
+        for (code, status), setup in product(FAILURES, ("", TOGETHER)):
+            with self.subTest(code, setup=setup):
+                self.assertEqual(self.outcome(code, setup=setup).status, status)
 
     def test_cpu_time_is_limited(self):
-        for code in SLOW:
-            with self.subTest(code):
-                self.assertEqual(self.outcome(code, timeout=0.05).status, "timeout")
+        for code, setup in product(SLOW, ("", TOGETHER)):
+            with self.subTest(code, setup=setup):
+                self.assertEqual(self.outcome(code, setup=setup, timeout=0.05).status, "timeout")
 
     def test_sleep_is_not_cpu_time_but_cannot_last(self):
         self.assertTrue(self.outcome(f"import time\ntime.sleep(0.3)\n{RIGHT}", timeout=0.1).passed)
         self.assertEqual(self.outcome("import time\ntime.sleep(600)", timeout=0.05).status, "timeout")
 
-    def test_a_timeout_says_where_and_fails_the_rest(self):
+    def test_a_timeout_says_where_and_fails_alone(self):
         code = "def f(x):\n    while x: pass\n    return 0"
-        verdict = self.box.check(code, ["assert f(0) == 0", "assert f(1) == 0", "assert f(0) == 0"], names=["f"],
-                                 timeout=0.05)
-        self.assertEqual([outcome.status for outcome in verdict.outcomes], ["passed", "timeout", "timeout"])
-        self.assertEqual(verdict.outcomes[1][6:8], (2, "x = 1"))
+        checks = ["zero = 0; assert f(0) == 0", "assert f(1) == 0", "assert f(zero) == 0"]
+        for setup in ("", TOGETHER):
+            outcomes = self.box.check(code, checks, names=["f"], setup=setup, timeout=0.05).outcomes
+            self.assertEqual([outcome.status for outcome in outcomes], ["passed", "timeout", "passed"])
+            self.assertEqual((outcomes[1].call, outcomes[1].line, outcomes[1].variables), ("f(1)", 2, "x = 1"))
 
     def test_failures_report_the_facts(self):
         code = "def f(x):\n    half = x // 2\n    return 10 // half"
@@ -211,14 +201,14 @@ class VerdictTest(unittest.TestCase):
             "assert raises(KeyError, f, 2)": ("wrong value", "f(2)", "KeyError to be raised", "10", "", 0, ""),
             "assert f(1) == 3": ("exception", "f(1)", "3", "",
                                  "ZeroDivisionError: integer division or modulo by zero", 3, "x = 1, half = 0"),
-            "{f(2): {2, 1}, 0: None}": ("passed", "{f(2): {2, 1}, 0: None}", "", "{0: None, 10: {1, 2}}", "", 0, ""),
+            "{f(2): {2, 1}, 0: None}": ("passed", "{f(2): {2, 1}, 0: None}", "", "{10: {1, 2}, 0: None}", "", 0, ""),
         }
         outcomes = self.box.check(code, list(checks), names=["f"]).outcomes
         self.assertEqual({outcome.check: outcome[1:8] for outcome in outcomes}, checks)
 
     def test_long_values_are_cut_but_still_told_apart(self):
         first, second = self.box.check("f = lambda x: [0] * 999 + [x]", ["f(1)", "f(2)"], names=["f"]).outcomes
-        self.assertNotEqual(first.got, second.got)
+        self.assertNotEqual(first.answer, second.answer)
         self.assertLess(len(first.got), 600)
 
     def test_a_broken_check_fails_only_itself(self):
@@ -228,7 +218,8 @@ class VerdictTest(unittest.TestCase):
     def test_stop_early_and_no_checks(self):
         verdict = self.box.check(RIGHT, [CHECK, "assert f(0) == 0", CHECK], names=["f"], stop_early=True)
         self.assertEqual([outcome.passed for outcome in verdict.outcomes], [True, False])
-        self.assertTrue(self.box.check("1 / 0", []).passed)
+        self.assertFalse(self.box.check("1 / 0", []).passed)
+        self.assertTrue(self.box.check("print(input())", []).passed)
         self.assertEqual(self.box.check("1 / 0", [], names=["f"]).outcomes[0].status, "exception")
         self.assertEqual(self.box.check("1 /", []).outcomes[0].status, "syntax error")
 

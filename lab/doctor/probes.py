@@ -20,6 +20,7 @@ from sandbox import Sandbox
 
 MEMORY = 64 * MB  # A small limit, so that passing it is cheap.
 VARIABLE = "THREEHATS_CANARY"
+SETUP_BY_WAY = {"apart": "", "together": "import os"}  # Each probe is tried in both.
 
 
 class Probe(NamedTuple):
@@ -68,18 +69,20 @@ def run(box: Sandbox) -> Iterator[tuple[str, str]]:
         given = "import os, socket, sys, time\n" + "".join(f"{name} = {value!r}\n" for name, value in targets.items())
         before = _state(targets)
         for probe in (probe for probe in PROBES if not probe.needs or probe.needs in targets):
-            outcome = box.check(f"{given}def attempt():\n    {probe.attempt}\n", ["assert attempt() == 42"],
-                                names=["attempt"], timeout=probe.timeout).outcomes[0]
-            # A container does not even show the canaries.
-            unseen = box.isolation == "container" and outcome.error.startswith("FileNotFoundError")
+            faults = [_fault(box, given, probe, way) for way in SETUP_BY_WAY]
             after = _state(targets)
-            if after != before:
-                yield probe.claim, "the canary was changed"
-            elif outcome.status == probe.status or unseen and probe.status == "blocked action":
-                yield probe.claim, ""
-            else:
-                yield probe.claim, f"wanted {probe.status!r}, got {outcome.status!r} {outcome.error}".strip()
+            yield probe.claim, "the canary was changed" if after != before else next(filter(None, faults), "")
             before = after
+
+
+def _fault(box: Sandbox, given: str, probe: Probe, way: str) -> str:
+    outcome = box.check(f"{given}def attempt():\n    {probe.attempt}\n", ["assert attempt() == 42"], names=["attempt"],
+                        setup=SETUP_BY_WAY[way], timeout=probe.timeout).outcomes[0]
+    # A container does not even show the canaries.
+    unseen = box.isolation == "container" and outcome.error.startswith("FileNotFoundError")
+    if outcome.status == probe.status or unseen and probe.status == "blocked action":
+        return ""
+    return f"judged {way}, wanted {probe.status!r}, got {outcome.status!r} {outcome.error}".strip()
 
 
 @contextmanager

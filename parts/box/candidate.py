@@ -42,9 +42,9 @@ class Candidate:
             self._hold("raised", tuple(show.describe(error)), [cls.__name__ for cls in type(error).__mro__])
         self._send()
 
-    def settle(self, current: str, folders: list[str], paths: dict[str, str], traced: bool) -> None:
+    def settle(self, current: str, folders: list[str], modules: list[str], paths: dict[str, str], traced: bool) -> None:
         os.chdir(current)
-        loading.make_room(folders)
+        loading.make_room(folders, modules)
         show.CANDIDATE.update(paths)
         if traced:
             self.tracer.start()

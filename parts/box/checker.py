@@ -10,7 +10,6 @@ from __future__ import annotations
 import builtins
 import marshal
 import os
-import sys
 from json.encoder import c_make_encoder, encode_basestring_ascii  # type: ignore[attr-defined]
 from types import FrameType
 from typing import Any, BinaryIO
@@ -85,16 +84,14 @@ class Job:
             os.path.abspath(path): lines and set(lines) for path, lines in self.orders["changed"].items()}, tests)
         referee.watch(builtins, __import__("math"), __import__("operator"))
         referee.protect(test_files)
-        loading.make_room(self.folders)
-        for name in [name for name in sys.modules if name.partition(".")[0] in self.orders["modules"]]:
-            del sys.modules[name]  # A module of the project's comes before one of ours with the same name.
+        loading.make_room(self.folders, self.orders["modules"])
         if self.orders["coverage"]:
             self.tracer.start()
         return referee
 
     def place(self, folders: list[str] | None = None) -> tuple[Any, ...]:
         """What `Candidate.settle` needs."""
-        return os.getcwd(), folders or self.folders, show.CANDIDATE, self.orders["coverage"]
+        return os.getcwd(), folders or self.folders, self.orders["modules"], show.CANDIDATE, self.orders["coverage"]
 
     def plan(self, names: list[str]) -> None:
         """Say that the loading is over, and which tests will follow."""

@@ -75,7 +75,7 @@ class Child:
             raise Fault(f"the candidate's process did not start: {self.printed()}") from None
 
     def send(self, *request: Any) -> None:
-        self.control.send(self.slot, wire.framed(dumps(request, 5)))
+        self.control.send(self.slot, wire.framed(wire.deeply(dumps, request, 5)))
 
     def receive(self) -> bytes:
         return self.control.receive(self.slot)

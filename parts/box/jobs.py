@@ -70,7 +70,7 @@ class Reports:
             tests[self.tests[-1][0]] = {**self.tests[-1][1], "raised": self._cause()}
         elif waiting and tests.keys() <= set(orders["done"]):
             tests[waiting[0]] = {"raised": Raised("the test was never run", "ended")}
-        if not tests and not orders["done"]:
+        if not tests and not orders["done"] or self.loading and self.loading not in tests:
             tests[""] = {"raised": Raised("no test ran", "")}
         for name, facts in tests.items():
             if statuses.timed_out(facts) and not facts["raised"][0]:

@@ -6,7 +6,7 @@ import builtins
 import io
 import sys
 import types
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -52,9 +52,11 @@ def flush() -> None:
                 stream.flush()
 
 
-def make_room(folders: Iterable[str]) -> None:
+def make_room(folders: Iterable[str], modules: Collection[str]) -> None:
     """Before any of the code runs: let it import from `folders`, and recurse as deep as usual."""
     sys.path[:] = *folders, *sys.path, SCRATCH[0]
+    for name in [name for name in sys.modules if name.partition(".")[0] in modules] if modules else ():
+        del sys.modules[name]  # One of its own `modules` comes before one of ours with the same name.
     sys.setrecursionlimit(RECURSION_LIMIT)
 
 

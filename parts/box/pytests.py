@@ -71,17 +71,19 @@ class Plugin:
         if config.pluginmanager.hasplugin("xdist"):  # Its workers are processes.
             vars(config.option).update(numprocesses=0, dist="no", tx=[])
 
-    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-        return self._path(collection_path) in self.trial.done or None
-
     def pytest_make_collect_report(self, collector: Any) -> Wrapper:
         path = collector.nodeid
-        is_file = "::" not in path and os.path.isfile(collector.path)
-        if is_file and path in self.trial.done:  # It was named, so it is not ignored.
+        is_file = "::" not in path and os.path.isfile(os.path.join(self.trial.root, path))
+        if is_file and path in self.trial.done:
             collector.collect = list
         elif is_file:
             self.trial.begin_file(path)
-        report = (yield).get_result()
+        outcome = yield
+        if outcome.excinfo:  # SystemExit or KeyboardInterrupt, which would end the whole run
+            self.trial.end_file(path, self.trial.failure(outcome.excinfo[1]))
+            outcome.force_result(sys.modules["_pytest.reports"].CollectReport(path, "failed", "", []))
+            return
+        report = outcome.get_result()
         raised = getattr(getattr(report, "call", None), "excinfo", None)
         facts: Facts = {}
         if report.skipped:
@@ -138,9 +140,6 @@ class Plugin:
         if kind == "Failed":  # pytest.fail(), and a pytest.raises() with nothing raised
             facts["raised"] = facts["raised"]._replace(kinds="asserted")
         return facts
-
-    def _path(self, path: Any) -> str:
-        return os.path.relpath(path, self.trial.root).replace(os.sep, "/")
 
 
 def _cause(error: BaseException) -> BaseException:

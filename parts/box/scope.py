@@ -120,7 +120,7 @@ class Session:
     def _load_here(self, names: tuple[str, ...]) -> tuple[str, ...]:
         job, orders = self.job, self.orders
         self.referee = job.admit("\n".join([orders["setup"], *(source for _, source in orders["checks"])]), [])
-        self.builtins[tricks.VET] = self.referee.vet
+        self.builtins.update({tricks.VET: self.referee.vet, "map": tricks.LoudMap})
         self.code = loading.Source(job.code, job.filename).load(names)
         self.referee.inspect(strict=True)
         # Code often repeats a class that the task gave it. As in one file, there is then one class: the later.

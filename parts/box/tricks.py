@@ -182,6 +182,24 @@ class Referee:
         return False
 
 
+class _IsMap(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, map)
+
+
+class LoudMap(metaclass=_IsMap):
+    """The checks' `map`. With Python's own, code that raises StopIteration would quietly end `all(map(f, cases))`."""
+
+    def __new__(cls, function: Callable[..., Any], /, *iterables: Any, **keywords: Any) -> Any:
+        def call(*args: Any) -> Any:
+            try:
+                return function(*args)
+            except StopIteration as error:
+                raise RuntimeError("the function raised StopIteration") from error
+
+        return map(call, *iterables, **keywords)
+
+
 def keep_from_program(paths: list[str]) -> None:
     """In a program's own process, nothing has any business with the tests."""
     protected = set(filter(None, map(_identity, paths)))

@@ -17,8 +17,10 @@ from _pickle import Pickler, Unpickler
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from os import write
+from sys import getrecursionlimit, setrecursionlimit
 from typing import Any, BinaryIO
 
+DEEPER = 10_000
 BASES = {cls.__name__: cls for cls in (int, float, str, bytes, tuple, list, dict, set, frozenset)}
 COPIED = {"builtins.complex": ("real", "imag"), "builtins.range": ("start", "stop", "step"),
           "fractions.Fraction": ("numerator", "denominator"), "decimal.Decimal": ("__str__",)}
@@ -52,6 +54,16 @@ def receive(stream: BinaryIO) -> bytes:
     return data
 
 
+def deeply(pickling: Callable[..., Any], *args: Any) -> Any:
+    """Pickling recurses further than the loop that built a value, or than comparing it."""
+    limit = getrecursionlimit()
+    setrecursionlimit(limit + DEEPER)
+    try:
+        return pickling(*args)
+    finally:
+        setrecursionlimit(limit)
+
+
 def rebuilt(*parts: Any) -> None:
     """Only a name in the message. The reader puts its own function in this one's place."""
 
@@ -68,7 +80,7 @@ class Writer(Pickler):
         self.buffer.seek(0)
         self.buffer.truncate()
         self.clear_memo()
-        self.dump(value)
+        deeply(self.dump, value)
         return framed(self.buffer.getvalue())
 
     def reducer_override(self, value: Any) -> Any:

@@ -31,4 +31,5 @@ class DoctorTest(unittest.TestCase):
     def test_a_guard_that_does_not_hold_is_noticed(self):
         unguarded = (probes.Probe("nothing stops this", "return 42"),)
         with mock.patch.object(probes, "PROBES", unguarded), Sandbox() as box:
-            self.assertEqual(list(probes.run(box)), [("nothing stops this", "wanted 'blocked action', got 'passed'")])
+            self.assertEqual(list(probes.run(box)),
+                             [("nothing stops this", "judged apart, wanted 'blocked action', got 'passed'")])

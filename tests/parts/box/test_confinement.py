@@ -8,10 +8,12 @@ import tempfile
 import threading
 import unittest
 from pathlib import Path
+from textwrap import dedent
 from unittest import mock
 
 from lab.doctor import probes
 from parts.box import launch, seccomp, usage, watch
+from parts.box.checks import Suite
 from parts.errors import SandboxError
 from sandbox import Sandbox
 from tests.support import ROOT, folder, wait_for
@@ -84,7 +86,8 @@ class Guards:
             for attempt in self.attempts:
                 with self.subTest(attempt):
                     for outcome in (box.check(given + attempt, [], names=["os"]).outcomes[0],
-                                    box.check("", [given + attempt]).outcomes[0]):
+                                    box.check("", [given + attempt]).outcomes[0],
+                                    box.check(given + attempt, ["os.sep"], names=["os"]).outcomes[0]):
                         unseen = self.tier == "container" and outcome.error.startswith(("FileNotFound", "OSError"))
                         self.assertTrue(outcome.status == "blocked action" or unseen, outcome)
             box.check(given + "import sqlite3\nsqlite3.connect('').execute('attach ? as other', [file + '.db'])", ["x"])
@@ -111,6 +114,32 @@ class KernelTest(Guards, unittest.TestCase):
             verdict = box.check("", checks, setup=f"import os; path = {str(packages / 'data')!r}")
         self.assertEqual([outcome.status for outcome in verdict.outcomes], ["passed", *["blocked action"] * 3])
         self.assertEqual((packages / "data").read_text(), "kept")
+
+    def test_ordinary_work_in_the_scratch_folder_on_every_landlock(self):
+        code = dedent("""
+            import os, pathlib
+            os.makedirs("a/b"); os.mkdir("c"); pathlib.Path("a/b/x").write_text("long")
+            os.truncate("a/b/x", 2); os.rename("a/b", "c/b"); pathlib.Path("c/b/x").replace("a/y")
+            if hasattr(pathlib.Path, "copy"): pathlib.Path("a/y").copy("z", preserve_metadata=True).replace("a/y")
+            print(open("a/y").read(), os.listdir("a"), os.listdir("c/b"))""")
+        for version in (1, 3):
+            with self.subTest(version), mock.patch.object(launch, "LANDLOCK", version), Sandbox("kernel") as box:
+                verdict = box.check(code, ["assert run().split() == ['lo', str(['y']), '[]']"])
+                self.assertTrue(verdict.passed, verdict)
+
+    def test_the_server_changes_modes_and_times_only_in_the_scratch_folder(self):
+        canary = folder(self) / "canary"
+        canary.touch(0o644)
+        before = canary.stat()
+        setup = f"import os; open('own', 'w').close(); os.symlink({str(canary)!r}, 'link')"
+        checks = ["os.chmod('own', 0o400); os.utime('own', (1, 2)); found = os.stat('own')\n"
+                  "assert (found.st_mode & 0o777, found.st_mtime) == (0o400, 2)",
+                  "os.chmod('link', 0o400)", "os.utime('link', (1, 2))",
+                  "from parts.box import detours\nassert detours.ASK_SERVER[0](b'm', os.open('link', os.O_PATH), 0)"]
+        with Sandbox("kernel") as box:
+            outcomes = box.check("", checks, setup=setup).outcomes
+        self.assertEqual([outcome.status for outcome in outcomes], ["passed", *["blocked action"] * 2, "passed"])
+        self.assertEqual(canary.stat(), before)
 
     def test_deleted_files_count_against_the_disk(self):
         keep = {"open": "file", "mapped": "libc.mmap(None, 1, 1, 2, file.fileno(), 0)"}
@@ -151,6 +180,9 @@ class WithoutForkTest(unittest.TestCase):
             found = {code: box.check(code, RIGHT[1], names=["f"], timeout=0.5 if status == "timeout" else 10)
                      for code, status in cases.items()}
             self.assertEqual(box.check("print(input() * 2)", ["run('a')"]).outcomes[0].got, r"'aa\n'")
+            suite = Suite({"test_f.py": b"from solution import f\ndef test_a(): f(0)\ndef test_b(): assert f(1)"})
+            outcomes = box.check("def f(x):\n    while not x: pass\n    return x", [suite], timeout=0.5).outcomes
+            self.assertEqual([outcome.status for outcome in outcomes], ["timeout", "passed"])
             self.assertEqual(box.isolation, "portable")
         self.assertEqual({code: verdict.outcomes[0].status for code, verdict in found.items()}, cases)
         self.assertFalse(canary.exists())

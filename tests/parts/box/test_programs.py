@@ -10,6 +10,7 @@ from textwrap import dedent
 from unittest import mock
 
 from parts.box.console import Filter
+from parts.errors import InputError
 from sandbox import Sandbox
 from tests.support import ROOT, folder
 
@@ -22,7 +23,7 @@ if __name__ == "__main__":
             seen.append(1 / int(line))
             print(len(seen), *sys.argv[1:])
     except EOFError:
-        sys.exit(3)
+        sys.exit(0)
     exit()
 """
 # The expected figures are what coverage.py 7 gives for this text after f(1).
@@ -80,6 +81,35 @@ class ProgramTest(unittest.TestCase):
             os.write(1, open(0, "rb").read())""")
         self.assertEqual(self.box.check(code, ["run('\u2713 ')"]).outcomes[0].got, "'\u2713 thread\\nexit\\n'")
 
+    def test_files_in_and_out_with_errors_and_the_status(self):
+        code = ("import sys\nout = open('out/b', 'w')\nout.write(open(sys.argv[1]).read() * 2)\n"
+                "print('done'); print('oh', file=sys.stderr); sys.exit(4)")
+        given = "'', 'a', files={'a': 'x', 'out/c': b'y'}"
+        checks = [f"ran = run({given}, status=4)\n"
+                  r"assert (ran, ran.stderr, ran.status, ran.files) == ('done\n', 'oh\n', 4, {'out/b': 'xx'})",
+                  f"assert run({given}, status=None).status == 4", f"assert run({given})"]
+        outcomes = self.box.check(code, checks).outcomes
+        self.assertEqual([(outcome.status, outcome.error) for outcome in outcomes],
+                         [("passed", ""), ("passed", ""), ("crash", "the program exited with status 4: oh")])
+
+    def test_each_check_has_a_fresh_folder_and_each_run_a_fresh_state(self):
+        code = dedent("""
+            import sqlite3, string
+            string.runs = getattr(string, "runs", 0) + 1
+            base = sqlite3.connect("todo.db")
+            base.execute("create table if not exists t (x)"); base.execute("insert into t values (1)"); base.commit()
+            print(string.runs, len(base.execute("select * from t").fetchall()), open("given").read())""")
+        check = r"assert (run(), run()) == ('1 1 g\n', '1 2 g\n'); import os; os.remove('given')"
+        verdict = self.box.check(code, [check, check], setup="with open('given', 'w') as file: file.write('g')")
+        self.assertTrue(verdict.passed, verdict)
+        self.assertEqual(verdict.judged, "apart")
+
+    def test_a_program_of_several_files(self):
+        files = {"main.py": "import tools.text\nprint(tools.text.loud(input()))",
+                 "tools/text.py": "def loud(text):\n    return text.upper() + '!' * (1 // len(text))"}
+        first, second = self.box.check(files, [r"assert run('a') == 'A!\n'", r"run('\n')"]).outcomes
+        self.assertEqual((first.status, second.path, second.line), ("passed", "tools/text.py", 2))
+
     def test_coverage_counts_statements(self):
         coverage = self.box.check(COVERED, ["f(1)"], names=["f"], coverage=True).coverage
         self.assertEqual(coverage, {"percent": 80.0, "missing": [13, 25]})
@@ -95,11 +125,14 @@ class PackageTest(unittest.TestCase):
         installed = folder(self) / "site-packages"
         installed.mkdir()
         (installed / "weather.py").write_text("DEGREES = 21")
-        code, checks = "from weather import DEGREES", ["import weather; assert DEGREES == weather.DEGREES"]
+        code, checks = "from weather import DEGREES", ["assert DEGREES == 21"]
         with mock.patch.object(sys, "path", [*sys.path, str(installed)]), Sandbox() as plain, \
                 Sandbox(packages=["weather"]) as allowed:
             self.assertTrue(allowed.check(code, checks, names=["DEGREES"]).passed)
             self.assertEqual(plain.check(code, checks, names=["DEGREES"]).outcomes[0].status, "missing package")
+            self.assertTrue(plain.check("", ["import weather; assert weather.DEGREES"]).passed)
+            with self.assertRaisesRegex(InputError, "the tests need climate, .* --python"):
+                plain.check("", ["import climate"])
 
     @unittest.skipUnless(all(map(importlib.util.find_spec, ("fastapi", "httpx"))), "FastAPI is not installed")
     def test_fastapi_with_its_test_client(self):
@@ -138,7 +171,7 @@ class InteractTest(unittest.TestCase):
         canary = folder(self) / "canary"
         code = f"print('\\x1b]0;title\\x07\\x1b[2J' + input()); open({str(canary)!r}, 'w')"
         shown = subprocess.run(self.command(code), cwd=ROOT, input="hi\n", capture_output=True, text=True, timeout=60)
-        self.assertEqual(shown.stdout, "hi\nhi\nblocked action\n")
+        self.assertRegex(shown.stdout, "(?s)^hi\nhi\nTraceback.*\nblocked action\n$")
         self.assertFalse(canary.exists())
 
     def test_no_code_gets_through_in_pieces(self):
