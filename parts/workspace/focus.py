@@ -20,6 +20,7 @@ OUTLINE = 400  # tokens
 FAINT = 0.4  # A place with less than this share of the best score is not worth its tokens.
 MOST_PICKS = 3
 MOST_FAILURES = 2
+SHORT_FAILURES = 200  # characters. A second failure is told only if both fit.
 MOST_CHARACTERS = 300  # of a failure
 TEST_CHARACTERS = 700
 ABSENT = re.compile(r"(?<!'NoneType' object )has no attribute|cannot import name|No module named")
@@ -66,7 +67,8 @@ def in_words(project: Project, failures: Sequence[Outcome]) -> list[str]:
     kinds: dict[object, str] = {}  # One crash is worth telling once, whatever the call.
     for text, outcome in sorted(((line(each), each) for each in failures), key=lambda pair: len(pair[0])):
         kinds.setdefault(text if outcome.status == "wrong value" else (outcome.error, outcome.line), text)
-    return list(kinds.values())[:MOST_FAILURES]
+    lines = list(kinds.values())[:MOST_FAILURES]
+    return lines if len("".join(lines)) <= SHORT_FAILURES else lines[:1]
 
 
 class Focus:

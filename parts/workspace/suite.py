@@ -85,6 +85,8 @@ class Baseline:
         lacking = [each for each in self.aside if each.status != "blocked action"]
         if lacking and not (self.goal or description and any(each.passed for each in self.outcomes)):
             raise InputError(f"{lacking[0].check or 'the tests'}: {lacking[0].error}; {USE_PYTHON}")
+        if self.aside and not (self.goal or description or any(each.passed for each in self.outcomes)):
+            raise InputError(f"no test can run in the sandbox: {self.aside[0].check}: {self.aside[0].error}")
         unknown = [name for name in project.tests if not any(
             is_under(each.check, [name]) or _holds(each, [name]) for each in self.outcomes)]
         if unknown:
