@@ -62,8 +62,6 @@ def begin(brief: Brief, box: Sandbox) -> dict[str, object]:
     for title, outcomes in (("To mend", baseline.goal), ("Failing already, and not counted", baseline.tolerated)):
         _listed(title, [each.check or each.error for each in outcomes])
     _listed("Set aside, as they cannot run here", [f"{each.check}: {each.error}" for each in baseline.aside])
-    if any(each.status != "blocked action" for each in baseline.aside):
-        say(f"For a missing package, {suite.USE_PYTHON}")
     if baseline.goal or brief.description:
         return {}
     stop = f"nothing to do: no test {'that can run here ' * bool(baseline.aside)}fails"

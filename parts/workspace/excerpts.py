@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from parts.analysis import statements, syntax
@@ -20,7 +20,9 @@ MOST_PLACES = 8
 DOCSTRING = 160  # characters kept, of each but the first place's
 FIRST_DOCSTRING = 600
 STUB_DOCSTRING = 2000  # It is all that says what to write.
-SHORT = 200  # characters of a constant or a signature that is quoted only as background
+BACKGROUND = 800  # characters of constants and signatures around the places
+PIECE = 400  # characters of any one of those, or of the imports
+NEIGHBOURS = 8
 FEW = 3  # With so few definitions, what a file says about itself is about them.
 
 
@@ -63,34 +65,44 @@ def _about(file: Source) -> str:
 def _code(file: Source, names: Sequence[str], first: str | None) -> str:
     units = outline.units(file)
     shown = {node: _cut(file, node, name == first) for name, node in units if name in names}
-    leading = [node for name, node in units if name == first]
     used = source.names_in(*shown)
-    owners = {name.rpartition(".")[0] for name in names}
     # A stub has no code to show what it may use, and a file with no place chosen is quoted for its shape.
-    lost = "" in names or any(map(statements.is_hollow, leading))
-    room = 4 * SHORT
-    for name, node in units:
-        owner, _, short = name.rpartition(".")
-        wanted = short in used and (source.assigned(node) or owner in owners) and owner in ("", *owners)
-        if node not in shown and (wanted or (lost and (owner in owners and (owner or "" in names)))):
-            whole = source.assigned(node) or (short == "__init__" and lost)
-            brief = file.text(node) if whole else _signature(file, node)
-            if len(brief) <= min(room, SHORT * (1 + (short == "__init__"))):
-                shown[node], room = brief, room - len(brief)
-    for name, node in file.definitions:
-        if isinstance(node, ast.ClassDef) and node not in shown and any(
-                node.lineno < each.lineno <= syntax.last_line(node) for each in shown):
+    lost = "" in names or any(statements.is_hollow(node) for name, node in units if name == first)
+    room = BACKGROUND
+    for node, text in _background(file, names, used, first if lost else None):
+        if node not in shown and len(text) <= min(room, PIECE):
+            shown[node], room = text, room - len(text)
+    for _, node in file.definitions:
+        inside = range(node.lineno + 1, syntax.last_line(node) + 1)
+        if isinstance(node, ast.ClassDef) and any(each.lineno in inside for each in shown):
             header = file.lines[syntax.first_line(node) - 1:source.header_end(file, node)]
             shown[node] = syntax.normalized("".join(header))
-        elif isinstance(node, ast.ClassDef) and "" in names and "." not in name and room > 0:
-            shown.setdefault(node, _signature(file, node))
-            room -= len(shown[node])
     imported = [_import(node, None if lost else used) for node in file.tree.body if isinstance(node, IMPORTS)]
-    heading = "\n".join(filter(None, imported))
-    if len(heading) > 3 * SHORT:
-        heading = heading[:3 * SHORT].rpartition("\n")[0]
-    body = [shown[node].rstrip() for node in sorted(shown, key=lambda node: node.lineno)]
-    return re.sub(r"(?m)^(class .*:)\n\n", r"\1\n", "\n\n".join(filter(None, [heading, *body])))
+    text = "\n".join(filter(None, imported)) + "\n"
+    text = text[:PIECE].rpartition("\n")[0]
+    for node in sorted(shown, key=lambda node: node.lineno):
+        text += ("\n" if text.endswith((":", "...")) else "\n\n") + shown[node].rstrip()
+    return text.strip("\n")
+
+
+def _background(file: Source, names: Sequence[str], used: set[str], lost: str | None) -> Iterator[tuple[ast.stmt, str]]:
+    """What helps to read the places `names`, most helpful first. `lost` is a place with no code of its own."""
+    owners = {name.rpartition(".")[0] for name in names}
+    units = outline.units(file)
+    for name, node in units:
+        owner, _, short = name.rpartition(".")
+        if short in used and (owner in owners or (source.assigned(node) and not owner)):
+            yield node, _signature(file, node)
+    if lost is None and "" not in names:
+        return
+    line = next((node.lineno for name, node in units if name == lost), 0)
+    kin = sorted(((name, node) for name, node in units if name.rpartition(".")[0] in owners),
+                 key=lambda unit: abs(unit[1].lineno - line))
+    yield from ((node, _cut(file, node, False)) for name, node in kin if name.endswith(".__init__"))
+    if line:  # A neighbour shows how things are done here.
+        yield from ((node, _cut(file, node, False)) for _, node in kin[1:2])
+    yield from ((node, _signature(file, node)) for name, node in (units if "" in names else kin[:NEIGHBOURS])
+                if "." not in name or not name.endswith("__"))
 
 
 def _import(node: ast.Import | ast.ImportFrom, used: set[str] | None) -> str:

@@ -144,8 +144,11 @@ class Focus:
     def _test(self, view: View) -> str:
         """The shortest failing test, or the start of a test file that could not even be loaded."""
         texts = [locate.test_source(view.project, each.check) or (
-            view.project.text(each.check) if view.project.is_readable(each.check) else "") for each in view.failures]
-        text = syntax.normalized(min(filter(None, texts), key=len, default=""))
+            view.project.text(each.check) if view.project.is_readable(each.check) and not each.path else "")
+            for each in view.failures]
+        names = {place.name.rpartition(".")[2] for place in view.likely()[:1]}
+        text = syntax.normalized(min(filter(None, texts), default="",
+                                     key=lambda text: (names.isdisjoint(locate.WORD.findall(text)), len(text))))
         most = TEST_CHARACTERS * (1 if view.project.sources() else 5)
         return text if len(text) <= most else text[:most].rpartition("\n")[0]
 

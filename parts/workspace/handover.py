@@ -40,7 +40,8 @@ def _changes(trial: ProjectTrial, code: str, measure: Callable[[str], Entry | No
         "patch": patch.diff(project, trial.files(code)).decode(errors="replace"),
         "before": _counts(baseline.outcomes),
         "after": _counts(after) if report.passed else None,
-        "aside": [each.check for each in baseline.aside],
+        "aside": [*(each.check for each in baseline.aside),
+                  *(each.check for each in report.facts if each.status == "skipped" and "PermissionError" in each.error)],
         "failed_already": [each.check for each in baseline.tolerated],
         "unmet": focus.in_words(project.changed(changed), [each for each in report.opinions if each.failed]),
         "metrics": {path: {"before": measure(_plain(project.text(path))), "after": measure(_plain(text))}

@@ -24,6 +24,7 @@ QUICK = 2.0  # seconds. A suite this short costs little more than starting it, s
 TRACED = 8  # failing tests whose lines are recorded
 BESIDE = 4  # passing tests recorded for each of those
 HANG_SECONDS = 0.3  # A test that hangs has shown its lines by then.
+NO_FILE = re.compile(r"No such file or directory: '(.*)'")
 PYTEST_STYLE = re.compile(rb"(?m)^[ \t]*(?:import|from) pytest\b|^(?:async )?def test|^class Test\w*(?:\(object\))?:")
 PYTEST_SETTINGS = re.compile(rb"(?m)^\[(?:tool[.:])?pytest")
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
@@ -76,17 +77,21 @@ class Baseline:
         self.project, self.box = tried(project, box), box
         assert self.project.ran
         self.suite, self.outcomes, self.seconds = self.project.ran
-        failed = [each for each in self.outcomes if each.failed]
-        self.aside = [each for each in failed if each.status == "blocked action" or self.lacks(each, description)]
-        failed = [each for each in failed if each not in self.aside]
+        reasons = {each: self.obstacle(each, description) for each in self.outcomes if each.failed}
+        self.aside = [each._replace(error=reason) for each, reason in reasons.items() if reason]
+        failed = [each for each, reason in reasons.items() if not reason]
         self.goal = failed if project.tests or not description else []
         self.tolerated = failed if not self.goal else []
         self.first = spread(self.goal, FIRST)
-        lacking = [each for each in self.aside if each.status != "blocked action"]
-        if lacking and not (self.goal or description and any(each.passed for each in self.outcomes)):
-            raise InputError(f"{lacking[0].check or 'the tests'}: {lacking[0].error}; {USE_PYTHON}")
-        if self.aside and not (self.goal or description or any(each.passed for each in self.outcomes)):
-            raise InputError(f"no test can run in the sandbox: {self.aside[0].check}: {self.aside[0].error}")
+        self._check_set_up(description)
+
+    def _check_set_up(self, description: str) -> None:
+        """What is the user's to mend is refused, where it leaves the agents nothing to go by."""
+        project, runs = self.project, any(each.passed for each in self.outcomes)
+        mendable = [each for each in self.aside if each.status != "blocked action"]
+        if not self.goal and (mendable and not (description and runs) or self.aside and not (description or runs)):
+            first = (mendable or self.aside)[0]
+            raise InputError(f"{first.check or 'the tests'} cannot run: {first.error}")
         unknown = [name for name in project.tests if not any(
             is_under(each.check, [name]) or _holds(each, [name]) for each in self.outcomes)]
         if unknown:
@@ -94,15 +99,22 @@ class Baseline:
         if not self.outcomes and not description:
             raise InputError(f"{project.root}: no tests were found; name them with --tests, or give --describe")
 
-    def lacks(self, outcome: Outcome, description: str) -> bool:
-        """Whether a test needs a package that is not installed, rather than a module that is still to be written."""
+    def obstacle(self, outcome: Outcome, description: str) -> str:
+        """Why a failing test cannot run here whatever the code does, or "" if it can."""
+        if outcome.status == "blocked action":
+            return outcome.error
         found = locate.NO_MODULE.search(outcome.error)
-        if not found:
-            return outcome.status == "missing package"
-        top = found[1].partition(".")[0]
-        paths = [*self.project.files, *self.project.edit]
+        lost = NO_FILE.search(outcome.error)
+        wanted = f"/{found[1].replace('.', '/')}" if found else f"/{lost[1]}" if lost else ""
+        for path in self.project.closed if wanted else ():
+            if f"/{path}".removesuffix(".py").endswith(wanted) if found else f"/{path}/" in f"{wanted}/":
+                return f"it needs {path}, which is ignored, private or a link, and so is not in the sandbox's copy"
+        # A module that a test is named after, or that the user names, is still to be written.
+        top = found[1].partition(".")[0] if found else ""
+        paths = [*self.project.files, *self.project.edit] if found else []
         own = {part.removesuffix(".py") for path in paths for part in path.split("/")}
-        return top not in own and f"test_{top}" not in own and f"{top}.py" not in description
+        is_ours = top in own or f"test_{top}" in own or f"{top}.py" in description or f"`{top}`" in description
+        return f"{outcome.error}; {USE_PYTHON}" if found and not is_ours else ""
 
     def run(self, files: Files, select: Sequence[str] = ()) -> list[Outcome]:
         tests = self.suite._replace(select=tuple(select)) if select and all(select) else self.suite
@@ -114,15 +126,21 @@ class Baseline:
             return []
         names = [each.check for each in self.first]
         at_once = not names or self.seconds < QUICK or len(names) == len(self.outcomes)
-        outcomes = self.run(files, () if at_once else names)
+        outcomes = self._unblocked(self.run(files, () if at_once else names), files)
         first = _counted([each for each in outcomes if is_under(each.check, names) or _holds(each, names)], self.first)
         if any(each.failed for each in first):
             return first
         excused = {each.check for each in (*self.aside, *self.tolerated)}
-        outcomes = [each for each in (outcomes if at_once else self.run(files))
+        outcomes = [each for each in (outcomes if at_once else self._unblocked(self.run(files), files))
                     if each.passed or not {each.check, each.check.partition("::")[0]} & excused]
         outcomes = _counted(outcomes, [*self.goal, *(each for each in self.outcomes if each.passed)])
         return outcomes if any(each.failed for each in outcomes) else outcomes + self.broken_elsewhere(files)
+
+    def _unblocked(self, outcomes: Sequence[Outcome], files: Files) -> list[Outcome]:
+        """A file that could not be loaded before may hold tests that the sandbox blocks. They are set aside too."""
+        known = {each.check for each in self.outcomes}
+        return [each._replace(status="skipped") if each.status == "blocked action" and each.check not in known
+                and "PermissionError" in each.error and each.path not in files else each for each in outcomes]
 
     def broken_elsewhere(self, files: Files) -> list[Outcome]:
         """Where the user named some tests, those others that import what changed, and fail only with the change."""
