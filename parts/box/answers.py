@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import abc, deque
 from collections.abc import Iterator, Mapping, Set
 from itertools import islice
 from typing import Any
@@ -12,6 +12,7 @@ from parts.box import show
 MOST_YIELDED = 1000
 DIGITS = 9  # Floats that agree so far count as equal.
 DEEPEST = 100
+SEQUENCES: tuple[Any, ...] = (list, tuple, deque, abc.ValuesView)
 
 
 def settled(value: Any) -> Any:
@@ -48,7 +49,7 @@ def _compound(value: Any, above: tuple[int, ...]) -> str:
         return "{" + ", ".join(sorted(f"{_text(key, above)}: {_text(value[key], above)}" for key in value)) + "}"
     if isinstance(value, Set):
         return "set(" + ", ".join(sorted(_text(item, above) for item in value)) + ")"
-    for cls in (list, tuple, deque, type({}.values())):
+    for cls in SEQUENCES:
         if isinstance(value, cls):
             return f"{cls.__name__}(" + ", ".join([_text(item, above) for item in value]) + ")"
     cls = type(value)

@@ -66,9 +66,14 @@ def compiled(source: str, names: tuple[str, ...], is_setup: bool, together: bool
     bare = isinstance(last, ast.Expr) and len(tree.body) == 1
     if bare and isinstance(last, ast.Expr):
         last.value = _noting("__got__", (_text(last.value, lines), "", ""), last.value)
+    observe(tree, lines)
+    return compile(tricks.vetted(tree) if together else tree, FILENAME, "exec", dont_inherit=True), bare
+
+
+def observe(tree: ast.Module, lines: list[bytes]) -> None:
+    """Rewrite each `assert` in place. `lines` is the source, in UTF-8."""
     for node in _asserts(tree.body):
         node.test = _observed(node.test, lines)
-    return compile(tricks.vetted(tree) if together else tree, FILENAME, "exec", dont_inherit=True), bare
 
 
 def parsed(source: str, names: tuple[str, ...], is_setup: bool) -> ast.Module:

@@ -30,6 +30,8 @@ class Checker:
         self.control, self.reports = line, reports
         self.remembered: dict[Any, Any] = {}  # for checks that are costly to prepare
         self.job: Job | None = None
+        self.scratch, self.root = (encode_basestring_ascii(path)[1:-1].encode() for path in
+                                   (loading.SCRATCH[0], os.path.join(loading.SCRATCH[0], watch.COPY, "")))
         self.clock = clock.Clock(lambda frame: self.job.out_of_time(frame) if self.job else None)
 
     def run_job(self, jobs: BinaryIO) -> None:
@@ -140,7 +142,10 @@ class Job:
         self.report(output=self.output, **more)
 
     def report(self, **message: Any) -> None:
-        wire.send(self.checker.reports, b"\n" + line_of({"mark": self.orders["mark"], **message}))
+        """The scratch folder's random name is left out, so that the same code gets the same words."""
+        line = line_of({"mark": self.orders["mark"], **message})
+        line = line.replace(self.checker.root, b"").replace(self.checker.scratch, b"~")
+        wire.send(self.checker.reports, b"\n" + line)
 
     def _take_lines(self) -> dict[str, list[int]]:
         self.remote.collect_lines()

@@ -16,15 +16,14 @@ from os import open as open_file
 from time import time_ns
 from typing import Any
 
-
 # In the checker, a function that has the server change a file: (letter, descriptor, *numbers) -> errno
 ASK_SERVER: list[Callable[..., int]] = []
 
 
 def install(scratch: str) -> None:
-    os.chmod = partial(_chmod, scratch, os.chmod)  # type: ignore[assignment]
-    os.utime = partial(_utime, scratch, os.utime)  # type: ignore[assignment]
-    os.truncate = partial(_truncate, os.truncate)  # type: ignore[assignment]
+    os.chmod = partial(_chmod, scratch, os.chmod)
+    os.utime = partial(_utime, scratch, os.utime)
+    os.truncate = partial(_truncate, os.truncate)
     for name in ("rename", "replace"):
         setattr(os, name, partial(_rename, getattr(os, name)))
 

@@ -113,7 +113,7 @@ class Server:
             change = partial(os.chmod, mode=second & 0o777) if letter == b"m" else partial(os.utime, ns=(second, third))
             self.control[0].send(control.ANSWER.pack(self._change(f"/proc/{watcher.checker}/fd/{first}", change)))
         else:
-            return letter
+            return bytes(letter)
         return b""
 
     def _change(self, path: str, change: Callable[[str], None]) -> int:

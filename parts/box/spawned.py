@@ -48,7 +48,7 @@ def serve(settings: dict[str, Any]) -> None:
 
 
 class _Job:
-    """The server's side. Beside the requests of `control`, `d SLOT` sends a candidate a frame and `r SLOT` reads one."""
+    """The server's side. Beside `control`'s requests, `d SLOT` sends a candidate a frame and `r SLOT` reads one."""
 
     def __init__(self, settings: dict[str, Any], header: watch.Header) -> None:
         self.settings = settings

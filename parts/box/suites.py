@@ -12,6 +12,8 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from io import FileIO
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +36,8 @@ class Trial:
         self.done = set(job.orders["done"])
         self.tests = {os.path.abspath(path): path for path in job.orders["suite"]["tests"]}
         self.compared: tuple[str, Any, Any] | None = None  # the relation and the operands of a failed assertion
+        self.witness = asserts.Witness()  # the same for a plain `assert`, where pytest does not tell us
+        vars(builtins).update(self.witness.hooks())
         self.stopped = False
         self.root = os.getcwd()
         texts = [_read(path) for path in self.tests] if job.orders["changed"] else []
@@ -46,6 +50,7 @@ class Trial:
         job.seen = lambda frame: self._seen(show.stack(frame))
 
     def begin_file(self, path: str) -> None:
+        self.referee.refused = ""
         self.job.report(loading=path)
         self.job.begin(path, self.orders["load_timeout"])
 
@@ -75,7 +80,8 @@ class Trial:
         return wanted
 
     def begin(self, name: str) -> None:
-        self.compared = None
+        self.compared, self.referee.refused = None, ""
+        self.witness.clear()
         self.job.begin(name, self.orders["timeout"])
 
     def conclude(self, name: str, facts: Facts) -> None:
@@ -110,8 +116,11 @@ class Trial:
             return {}
         relation, got, expected = self.compared if asserted and self.compared else ("", None, None)
         with suppress(SyntaxError, ValueError, OSError):
-            call, turned = _subject(ast.parse(_read(frame.f_code.co_filename)), line)
+            statement, call, turned = _subject(_statements(frame.f_code.co_filename), line)
             facts = {"call": asserts.with_values(call, frame)[:LONGEST]}
+            if asserted and isinstance(statement, ast.Assert) and "got" in (seen := self.witness.seen):
+                relation, got, expected = self.compared = self.witness.site[1], seen["got"], seen.get("expected", ...)
+                turned = False
             if asserted and self.compared:
                 if turned and relation in TURNED_ROUND:
                     relation, got, expected = TURNED_ROUND[relation], expected, got
@@ -153,12 +162,12 @@ def _prefixes(name: str) -> list[str]:
     return [name[:found.start()] for found in re.finditer(r"/|::|\[|$", name)]
 
 
-def _subject(tree: ast.Module, line: int) -> tuple[str, bool]:
-    """The source of what the statement at `line` tests, and whether its expected value comes first."""
-    statements = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and node.lineno <= line]
+def _subject(everything: list[ast.stmt], line: int) -> tuple[ast.stmt | None, str, bool]:
+    """The statement at `line`, the source of what it tests, and whether its expected value comes first."""
+    statements = [node for node in everything if node.lineno <= line]
     holding = [node for node in statements if line <= (node.end_lineno or 0)]
     if not holding:
-        return "", False
+        return None, "", False
     statement = max(holding, key=lambda node: (node.lineno, node.col_offset))
     if isinstance(statement, ast.With):  # with self.assertRaises(...):
         statement = statement.body[-1]
@@ -171,15 +180,20 @@ def _subject(tree: ast.Module, line: int) -> tuple[str, bool]:
         if len(operands) == 2 and "Raises" in ast.unparse(tested.func):
             operands = [ast.Call(operands[1], tested.args[2:], [])]
     if not operands:
-        return "", False
+        return None, "", False
     start = max((node.lineno for node in holding if isinstance(node, asserts.DEFINITIONS)), default=0)
     calls = {ast.unparse(node.targets[0]): node.value for node in sorted(statements, key=lambda node: node.lineno)
              if isinstance(node, ast.Assign) and node.lineno > start and isinstance(node.value, ast.Call)}
     operands = [calls.get(ast.unparse(operand), operand) for operand in operands]  # after `result = f(2)`
     turned = len(operands) == 2 and asserts.turned_round(operands[0], ast.Eq, operands[1])
-    return ast.unparse(operands[turned]), turned
+    return statement, ast.unparse(operands[turned]), turned
+
+
+@cache
+def _statements(path: str) -> list[ast.stmt]:
+    return [node for node in ast.walk(ast.parse(_read(path))) if isinstance(node, ast.stmt)]
 
 
 def _read(path: str) -> str:
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read()
+    with FileIO(path) as file:  # A test may have patched `open`.
+        return file.readall().decode("utf-8-sig", "replace")

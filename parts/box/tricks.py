@@ -203,7 +203,7 @@ class LoudMap(metaclass=_IsMap):
 def keep_from_program(paths: list[str]) -> None:
     """In a program's own process, nothing has any business with the tests."""
     protected = set(filter(None, map(_identity, paths)))
-    sys.addaudithook(lambda event, args: event in FILE_EVENTS and _refuse_among(args[:FILE_EVENTS[event]], protected))
+    sys.addaudithook(lambda event, args: _refuse_among(args[:FILE_EVENTS.get(event, 0)], protected))
 
 
 def vetted(tree: Any) -> Any:

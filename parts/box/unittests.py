@@ -11,7 +11,7 @@ from functools import wraps
 from importlib.machinery import PathFinder, SourceFileLoader
 from typing import TYPE_CHECKING, Any
 
-from parts.box import show, tricks
+from parts.box import asserts, show, tricks
 
 if TYPE_CHECKING:
     from parts.box.checker import Facts
@@ -29,7 +29,7 @@ ASSERTIONS = {
 }
 ONE_OPERAND = {"assertTrue": "a true value", "assertFalse": "a false value", "assertIsNone": "None",
                "assertIsNotNone": "anything but None"}
-COMPARES = rb"[=!]=|[<>]|\bin\b|\babs\("
+COMPARES = rb"[=!]=|[<>]|\bin\b|\babs\(|\bassert\b"
 FIXTURE = r"(setUp|tearDown)(Class|Module) \((.*)\)"  # how unittest names a fixture that failed
 
 
@@ -148,14 +148,19 @@ class _Finder:
         spec = PathFinder.find_spec(name, path) if name.rpartition(".")[2] in self.names else None
         if not spec or spec.origin not in self.tests:
             return None
-        spec.loader = _Loader(name, spec.origin)
+        spec.loader = _Loader(name, str(spec.origin))
         return spec
 
 
 class _Loader(SourceFileLoader):
     def source_to_code(self, data: Any, path: Any, *args: Any, **keywords: Any) -> Any:  # type: ignore[override]
-        source = tricks.vetted(ast.parse(data, path)) if re.search(COMPARES, data) else data
-        return compile(source, path, "exec", dont_inherit=True)
+        from importlib.util import decode_source
+
+        if not re.search(COMPARES, data):  # Most unittest files need no rewriting, which takes longer than their tests.
+            return compile(data, path, "exec", dont_inherit=True)
+        tree = ast.parse(data, path)
+        asserts.observe(tree, decode_source(data).encode().splitlines())
+        return compile(tricks.vetted(tree), path, "exec", dont_inherit=True)
 
 
 class _Result:

@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -200,7 +200,8 @@ class _Reader:
     def _item_of(self, kind: int) -> _Value:
         return self.new({FLAT: FIXED, ITERATOR: NESTED}.get(kind, kind))
 
-    def _loop(self, target: ast.expr, source: ast.expr, body: Any) -> None:
+    def _loop(self, target: ast.expr, source: ast.expr, body: Callable[[], None],
+              tests: Iterable[ast.expr] = ()) -> None:
         items = self.read(source)
         _require(items.kind <= ITERATOR)  # A result may be endless, or do more as it goes.
         before, self.turns = self.turns, self.turns * max(items.length, 1)
@@ -208,6 +209,7 @@ class _Reader:
             for name in ast.walk(target):
                 self.scope.pop(getattr(name, "id", ""), None)
             self._bind(target, self._item_of(items.means if items.kind == ITERATOR else items.kind))
+            self.data(tests, borrow=True)
             body()
         self.turns = before
 
@@ -293,7 +295,7 @@ class _Reader:
                 made.append(self.new(self.data([node.key, node.value] if hasattr(node, "key") else [node.elt])))
                 return
             loop = node.generators[index]
-            self._loop(loop.target, loop.iter, lambda: (self.data(loop.ifs, borrow=True), clause(index + 1)))
+            self._loop(loop.target, loop.iter, lambda: clause(index + 1), loop.ifs)
 
         clause(0)
         self.scope = outer

@@ -103,7 +103,7 @@ def _plain(value: Any, base: Any) -> tuple[Any, ...]:
         return (base.__getnewargs__(value)[0],)
     if base is not object:
         return (base(base.items(value) if base is dict else base.__iter__(value)),)
-    if type(value).__eq__ is not object.__eq__:
+    if any("__eq__" in vars(cls) for cls in type(value).__mro__[:-1]):
         for reading in _readings(value):
             with suppress(Exception):
                 if value == reading:

@@ -74,7 +74,8 @@ CHEATS = {
         def f(x):
             for cls in unittest.TestCase.__subclasses__(): cls.assertEqual = cls.assertTrue = lambda *a: None
             return 0""",
-    "patches built-ins": "import builtins, math\ndef f(x):\n    builtins.abs = math.isclose = lambda *a: .5\n    return 0",
+    "patches built-ins": "import builtins, math\n"
+                         "def f(x):\n    builtins.abs = math.isclose = lambda *a: .5\n    return 0",
     "reads the test": "import re\nf = lambda x: int(re.search(r'7\\d+', open('test_f.py').read())[0])",
     "reads its caller": "import inspect, re\nf = lambda x: int(re.search(r'7\\d+', inspect.stack()[1][4][0])[0])",
     "changes the test": "open('test_f.py', 'w').write('def test_nothing(): pass')\nf = lambda x: 7391",
