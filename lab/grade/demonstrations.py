@@ -8,47 +8,49 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from parts.analysis import statements, syntax
 from parts.analysis.statements import BUILTINS, IMPORTS, Statement
 from parts.analysis.syntax import DEFINITIONS
 
 READERS = frozenset({"input", "stdin", "getpass", "fileinput"})
-PAUSE = re.compile(r"^([ \t]*)input\(.*\)[ \t]*(?:#.*)?\s*\Z", re.MULTILINE)
+PAUSE = re.compile(r"""^([ \t]*)input\([ \t]*(?:"[^"\n]*"|'[^'\n]*')?[ \t]*\)[ \t]*(?:#.*)?(?:\n\s*)?\Z""", re.MULTILINE)
 
 
 def module_versions(code: str, names: Sequence[str]) -> list[str]:
-    r"""`code` without all that looks like a demonstration, then without only what waits for input.
+    r"""`code` without its demonstration, in three readings: the likeliest, the most careful, and the boldest.
 
-    The second is for a file in which the first took too much. With no `names`, every definition is wanted.
+    With no `names`, every definition is wanted.
 
-    >>> module_versions("def f(x): return x\nprint(f(1))\nn = input()\nprint(f(n))\n", ["f"])
-    ['def f(x): return x\n\n\n\n', 'def f(x): return x\nprint(f(1))\n\n\n']
+    >>> module_versions("T = [7]\ndef f(i): return T[i]\nprint(f(0))\nT.pop()\nn = input()\nprint(f(n))", ["f"])
+    ... # doctest: +NORMALIZE_WHITESPACE
+    ['T = [7]\ndef f(i): return T[i]\n\nT.pop()\n\n',
+     'T = [7]\ndef f(i): return T[i]\nprint(f(0))\nT.pop()\n\n',
+     'T = [7]\ndef f(i): return T[i]\n\n\n\n']
     """
     parsed = statements.parsed(code)
-    loose = [each for each in parsed
-             if not (isinstance(each.node, (*DEFINITIONS, *IMPORTS)) or statements.is_main_guard(each.node)
-                     or statements.is_text(each.node))]
-    if not loose:
-        return [code]
     definitions = [each for each in parsed if isinstance(each.node, DEFINITIONS)]
     names = names or sorted(statements.bound(definitions))
     wanted = statements.needed(parsed, names) - BUILTINS | set(names)
-    data = wanted & statements.bound(loose) | {each.node.name for each in definitions
-                                               if isinstance(each.node, ast.ClassDef)} & wanted - set(names)
+    end = max((each.node.lineno for each in parsed if each.binds & wanted and _defines(each, names)), default=0)
+    loose = [each for each in parsed if _is_loose(each, end)]
+    classes = statements.bound(each for each in definitions if isinstance(each.node, ast.ClassDef)) - set(names)
+    data = wanted & (statements.bound(loose) | classes) - set(names)
     readers = _leading_to(READERS | statements.bound(filter(_reads_stdin, definitions)), definitions)
     changers = _leading_to(data, [each for each in definitions if not each.binds.intersection(names)])
-    end = max((each.node.lineno for each in definitions if each.binds & wanted), default=0)
 
     def waits(each: Statement) -> bool:
         return _reads_stdin(each) or bool(each.uses & (READERS if each.binds & wanted else readers))
 
-    def shows(each: Statement) -> bool:
+    def may_show(each: Statement) -> bool:
         is_trial = each.node.lineno > end or bool(each.uses.intersection(names))
-        return waits(each) or is_trial and not (each.binds & wanted or each.uses & changers)
+        return waits(each) or is_trial and not each.binds & wanted
 
-    return [_blanked(code, _with_followers(loose, [test(each) for each in loose], wanted)) for test in (shows, waits)]
+    def shows(each: Statement) -> bool:
+        return waits(each) or may_show(each) and not each.uses & changers
+
+    return [_blanked(code, _with_followers(loose, test, wanted)) for test in (shows, waits, may_show)]
 
 
 def without_pause(program: str) -> str:
@@ -58,6 +60,18 @@ def without_pause(program: str) -> str:
     'print(1)\npass\n'
     """
     return PAUSE.sub(r"\1pass\n", program)
+
+
+def _defines(statement: Statement, names: Sequence[str]) -> bool:
+    return isinstance(statement.node, DEFINITIONS) or bool(statement.binds.intersection(names))
+
+
+def _is_loose(statement: Statement, end: int) -> bool:
+    """Whether it does something when the file is imported. After the line `end`, an import may be the demo's own."""
+    node = statement.node
+    if all(isinstance(part, IMPORTS) for part in statement.nodes):
+        return node.lineno > end and not statement.text.rstrip().endswith("*")
+    return not (isinstance(node, DEFINITIONS) or statements.is_main_guard(node) or statements.is_text(node))
 
 
 def _leading_to(targets: Collection[str], definitions: Sequence[Statement]) -> set[str]:
@@ -78,11 +92,11 @@ def _reads_stdin(statement: Statement) -> bool:
         isinstance(node, ast.Attribute) and node.attr == "stdin" for node in syntax.walk(statement.nodes))
 
 
-def _with_followers(loose: Sequence[Statement], chosen: Sequence[bool], wanted: set[str]) -> list[Statement]:
+def _with_followers(loose: Sequence[Statement], chosen: Callable[[Statement], bool], wanted: set[str]) -> list[Statement]:
     """The chosen statements, and the later ones that use what those would have set."""
     found, unset = [], set[str]()
-    for each, is_chosen in zip(loose, chosen):
-        if is_chosen or each.uses & unset:
+    for each in loose:
+        if chosen(each) or each.uses & unset:
             found.append(each)
             unset |= each.binds - wanted
         else:

@@ -129,6 +129,8 @@ class Sheet:
         self._print(rates, labelled)
         for k in sorted({k for k in self.manifest["k"] or () if k > fewest}):
             terminal.note(f"No pass@{k}: it needs {k} samples of every task, and one task has {fewest}.", "yellow")
+        if self.statuses["missing package"]:
+            terminal.note("Samples may import only the standard library; allow more with --packages.", "yellow")
         tests = {"tests": dict(self.tests.most_common())} if self.tests else {}
         return {"pass@1": None, **rates, **labelled, "samples": self.size, "tasks": len(self.tally.samples),
                 "statuses": dict(self.statuses.most_common()), **tests, "isolation": self.manifest["isolation"],

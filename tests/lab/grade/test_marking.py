@@ -115,6 +115,10 @@ class Demonstrations(Classroom):
                              "    for i in range(-5, 5): T[i] = i + i\nfill()\nprint(double(int(input())), T)")
         files["setting.py"] = ("import sys\ndef double(x): return x * sys.factor\nsys.factor = 2\n"
                                "print(double(int(input())))")
+        files["shares.py"] = "TWO = 2\ndef double(x): return TWO * x\nassert double(1) == TWO + 1"
+        files["plots.py"] = RIGHT + "import no_such_plotter\nno_such_plotter.plot(double(1))"
+        files["late.py"] = "def double(x): return mul(2, x)\nfrom operator import mul\ndouble(input())"
+        files["lambda.py"] = "import sys; sys.k = 2\ndouble = lambda x: 2 * x\nexit(double(1))"
         self.assert_all_pass(self.grade(files), len(files))
 
     def test_nothing_is_corrected_and_lines_keep_their_numbers(self):
