@@ -94,7 +94,7 @@ def _as_module(code: Sequence[Statement], names: Sequence[str]) -> tuple[set[str
     variables = statements.bound(each for each in code if not isinstance(each.node, ast.Import))
     imported = {"solution", *statements.bound(code)} - variables
     modules = {owner for owner, name in dotted if name in names} & imported
-    modules -= set(filter(packages.is_standard, modules))
+    modules = {module for module in modules if not packages.is_standard(module)}
     return modules, {name for owner, name in dotted if owner in modules}
 
 
