@@ -84,8 +84,17 @@ def _changed(value: Any, peers: Sequence[Any], chance: random.Random) -> Any:
     if isinstance(value, set):
         return set(_items(sorted(value, key=repr), [sorted(peer, key=repr) for peer in peers], chance))
     if isinstance(value, dict):
-        return dict(_items(list(value.items()), [list(peer.items()) for peer in peers], chance))
+        return _mapping(value, peers, chance)
     return value
+
+
+def _mapping(value: dict[Any, Any], peers: Sequence[dict[Any, Any]], chance: random.Random) -> dict[Any, Any]:
+    if not value:
+        return value
+    key = chance.choice(list(value))
+    if len(value) > 1 and chance.random() < 0.25:
+        return {other: item for other, item in value.items() if other != key}
+    return {**value, key: _changed(value[key], [item for peer in peers for item in peer.values()], chance)}
 
 
 def _number(value: float, peers: Sequence[float], chance: random.Random) -> float:
