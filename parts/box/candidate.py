@@ -10,6 +10,7 @@ import os
 import sys
 from _pickle import loads
 from contextlib import suppress
+from io import BufferedReader, FileIO
 from os import _exit
 from time import perf_counter
 from types import FrameType
@@ -17,21 +18,33 @@ from typing import Any, NoReturn
 
 from parts.box import clock, coverage, loading, show, tricks, wire
 
+READY = wire.framed(b"ready")
 LONGEST_HOLD = 0.002  # seconds for which results are gathered before they are sent
 
 
 class Candidate:
     """The checker names one of the public methods in each request."""
 
-    def __init__(self, outgoing: int) -> None:
-        self.outgoing = outgoing
+    def __init__(self) -> None:
+        self.outgoing = -1
         self.writer = wire.Writer()
         self.clock = clock.Clock(self._say_where_time_went)
         self.tracer = coverage.Tracer(show.CANDIDATE)
         self.globals: dict[str, Any] = {}
         self.unsent: list[bytes] = []
 
-    def answer(self, seconds: float, method: str, *args: Any) -> None:
+    def serve(self, incoming: int, outgoing: int) -> NoReturn:
+        """Answer the checker until it hangs up. The process is already confined."""
+        self.outgoing = outgoing
+        wire.send(outgoing, READY)  # Sent before any of the code runs, so only a fault of ours can keep it back.
+        requests = BufferedReader(FileIO(incoming))
+        try:
+            while True:
+                self._answer(*loads(wire.receive(requests)))  # The checker wrote it, so it may be read in full.
+        except EOFError:
+            _exit(0)
+
+    def _answer(self, seconds: float, method: str, *args: Any) -> None:
         """`seconds` comes with the first request of each check, and is 0 otherwise."""
         if seconds:
             self.clock.start(seconds)
@@ -179,14 +192,3 @@ def nameless_file() -> int:
     if os.name != "nt":
         os.unlink(name)
     return descriptor
-
-
-def main(incoming: int, outgoing: int) -> NoReturn:
-    """Serve the checker until it hangs up. The process is already confined."""
-    candidate = Candidate(outgoing)
-    # Sent before any of the code runs, so only a fault of ours can keep it back.
-    wire.send(outgoing, wire.framed(b"ready"))
-    with suppress(EOFError), open(incoming, "rb") as requests:
-        while True:
-            candidate.answer(*loads(wire.receive(requests)))  # The checker wrote it, so it may be read in full.
-    _exit(0)

@@ -14,6 +14,7 @@ import gc
 import os
 import select
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -24,6 +25,7 @@ from parts.box import candidate, checker, control, detours, watch
 
 WARM_AFTER = 8  # jobs. A short solve never pays for these imports, and a long run pays once.
 COMMON = ("math", "heapq", "bisect", "string", "copy", "cmath")
+SPARES = 7
 CHECKER_JOBS = 5000  # Then even a spotless checker is replaced, which bounds its memory.
 
 
@@ -31,16 +33,19 @@ class Process(NamedTuple):
     pid: int
     ends: tuple[int, ...]  # the checker's ends of its pipes
     outputs: tuple[int, ...]
+    control: Any = None  # a checker's socket
 
 
 class Server:
     def __init__(self, settings: dict[str, Any], guard: Any) -> None:
         self.settings, self.guard = settings, guard
-        self.checker: Process | None = None
-        self.spare: Process | None = None  # a candidate that was forked ahead of need
+        self.fresh: Process | None = None  # a checker that has seen nothing, as it must be if the code is to join it
+        self.veteran: Process | None = None  # one that has judged apart, and is as good as new
+        self.spares: list[Process] = []  # candidates that were forked ahead of need
         self.running: dict[int, Process] = {}  # by slot
-        self.control: Any = None
+        self.control: Any = None  # the socket to the job's checker
         self.null = os.open(os.devnull, os.O_RDWR)
+        self.candidate = candidate.Candidate()  # Whatever is made before the fork is made only once.
         self.jobs = 0
 
     def serve(self) -> None:
@@ -51,45 +56,47 @@ class Server:
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every child.
         try:
             while True:
-                self.checker = self.checker or self._fork_checker()
-                self.spare = self.spare or self._fork_candidate()
+                self.fresh = self.fresh or self._fork_checker()
+                # After a fork the server must copy each page that it touches, so it pays to fork several in a row.
+                self.spares = self.spares or [self._fork_candidate() for _ in range(1 + min(self.jobs // 8, SPARES))]
                 if not (header := _read_header()):
                     return
-                self._job(header, self.checker)
+                self._job(header, self.veteran if header.reusable and self.veteran else self.fresh)
                 self._warm_up(header)
         finally:
-            for process in filter(None, (self.checker, self.spare, *self.running.values())):
+            for process in filter(None, (self.fresh, self.veteran, *self.spares, *self.running.values())):
                 _kill(process.pid)
 
     def _job(self, header: watch.Header, ours: Process) -> None:
         watcher = watch.Watch(ours.pid, header, self.settings)
-        self.control[0].send(b"!")
+        self.control = ours.control
         word = self._attend(watcher)
         for slot in list(self.running):
             self._end(self.running.pop(slot), watcher)
         watcher.note_outputs(ours.outputs)
         self.jobs += 1
-        if not (word == b"+" and header.reusable and self.jobs % CHECKER_JOBS and not watcher.limit):
+        self.fresh, self.veteran = (None if process is ours else process for process in (self.fresh, self.veteran))
+        if word == b"+" and header.reusable and self.jobs % CHECKER_JOBS and not watcher.limit:
+            self.veteran = ours
+        else:
             watcher.exit = self._end(ours, watcher)
-            self.checker = None
-            self.control[0].close()
+            ours.control.close()
         ending = watcher.finish()
         os.write(1, b"\n" + checker.line_of({"token": header.token, **ending}))  # A killed checker leaves half a line.
 
     def _attend(self, watcher: watch.Watch) -> bytes:
         """Do what the checker asks until it is done, has died, or a limit is passed. Return its last word."""
         events = select.poll()
-        events.register(self.control[0], select.POLLIN)
+        events.register(self.control, select.POLLIN)
         events.register(0, select.POLLHUP)  # The parent's hanging up. What it sends is for the checker.
-        while not watcher.exceeded([process.pid for process in self.running.values()]):
-            ready = dict(events.poll(watch.TICK * 1000))
-            if 0 in ready:
-                raise SystemExit
-            try:
-                if ready and (word := self._obey(self.control[0].recv(control.REQUEST.size), watcher)):
+        self.control.send(b"!")
+        with suppress(ConnectionError, BlockingIOError):
+            while not watcher.exceeded([process.pid for process in self.running.values()]):
+                ready = dict(events.poll(watch.TICK * 1000))
+                if 0 in ready:
+                    raise SystemExit
+                if ready and (word := self._obey(self.control.recv(control.REQUEST.size), watcher)):
                     return word
-            except (ConnectionError, BlockingIOError):
-                break
         return b""
 
     def _obey(self, request: bytes, watcher: watch.Watch) -> bytes:
@@ -99,19 +106,18 @@ class Server:
         if letter == b"t":
             watcher.begin_test(first / 1000, second / 1000)
         elif letter == b"s" and slot not in self.running:
-            process = self.running[slot] = self.spare or self._fork_candidate()
-            self.spare = None
+            process = self.running[slot] = self.spares.pop() if self.spares else self._fork_candidate()
             passed = pack("4i", *process.ends, *process.outputs)
             try:
-                self.control[0].sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, passed)])
+                self.control.sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, passed)])
             finally:
                 for descriptor in process.ends:
                     os.close(descriptor)
         elif letter == b"e" and slot in self.running:
-            self.control[0].send(control.ANSWER.pack(self._end(self.running.pop(slot), watcher)))
+            self.control.send(control.ANSWER.pack(self._end(self.running.pop(slot), watcher)))
         elif letter in (b"m", b"u"):
             change = partial(os.chmod, mode=second & 0o777) if letter == b"m" else partial(os.utime, ns=(second, third))
-            self.control[0].send(control.ANSWER.pack(self._change(f"/proc/{watcher.checker}/fd/{first}", change)))
+            self.control.send(control.ANSWER.pack(self._change(f"/proc/{watcher.checker}/fd/{first}", change)))
         else:
             return bytes(letter)
         return b""
@@ -141,19 +147,20 @@ class Server:
         return status
 
     def _warm_up(self, header: watch.Header) -> None:
-        wanted = (*COMMON * (self.jobs == WARM_AFTER), *["unittest"] * header.has_suite)
+        wanted = [*COMMON] if self.jobs == WARM_AFTER else []
+        wanted += ["unittest"] if header.has_suite and "unittest" not in sys.modules else []
         for module in wanted:
             __import__(module)
         if wanted:
             gc.freeze()
 
     def _fork_checker(self) -> Process:
-        self.control = _socket.socketpair()
+        ours, theirs = _socket.socketpair()
         output = candidate.nameless_file()
-        pid = self._fork(lambda: self._be_checker(output))
-        self.control[1].close()
-        self.control[0].setblocking(False)  # A checker that reads nothing must not hold up the watch.
-        return Process(pid, (), (output,))
+        pid = self._fork(lambda: self._be_checker(theirs, output))
+        theirs.close()
+        ours.setblocking(False)  # A checker that reads nothing must not hold up the watch.
+        return Process(pid, (), (output,), ours)
 
     def _fork_candidate(self) -> Process:
         if self.settings["interactive"]:
@@ -185,16 +192,15 @@ class Server:
         for number, descriptor in enumerate(streams):
             os.dup2(descriptor, number)
         self.guard.confine()
-        for low, high in zip((2, *sorted(kept)), (*sorted(kept), 64)):  # The server never holds more than 30.
+        for low, high in zip((2, *sorted(kept)), (*sorted(kept), watch.OPEN_FILES)):
             if low + 1 < high:
                 os.closerange(low + 1, high)
 
     def _be_candidate(self, streams: tuple[int, ...], requests: int, answering: int) -> NoReturn:
         self._enter(streams, requests, answering)
-        candidate.main(requests, answering)
+        self.candidate.serve(requests, answering)
 
-    def _be_checker(self, output: int) -> None:
-        socket = self.control[1]
+    def _be_checker(self, socket: Any, output: int) -> None:
         jobs, reports = open(os.dup(0), "rb"), os.dup(1)  # noqa: SIM115
         self._enter((self.null, output, output), socket.fileno(), jobs.fileno(), reports)
         worker = checker.Checker(control.Control(socket), reports)

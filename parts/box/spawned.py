@@ -162,7 +162,7 @@ def child(settings: dict[str, Any]) -> None:
     loading.prepare(settings)
     if settings["role"] == "candidate":
         guard.confine()
-        candidate.main(incoming, outgoing)
+        candidate.Candidate().serve(incoming, outgoing)
     line = _Relayed(settings, incoming, outgoing)
     with _private(settings, "job", "rb") as job, _private(settings, "reports", "wb") as reports:
         guard.confine()

@@ -216,7 +216,7 @@ class LifeTest(unittest.TestCase):
             box.check(*RIGHT)
             server = next(iter(box._servers)).process.pid
             sizes = {len(os.listdir(f"/proc/{server}/fd")) for _ in range(50) if box.check(*RIGHT).passed}
-            self.assertLess(max(sizes), 20)
+            self.assertLess(max(sizes), 50)
         self.assertEqual((descendants(os.getpid()), os.listdir("/proc/self/fd")), before)
         self.assertEqual(os.listdir(self.temporary), [])
 
