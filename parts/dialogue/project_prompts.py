@@ -23,8 +23,8 @@ MEND = (
     "Write the faulty function again, so that the tests pass. Reply with one ```python block.",
 )
 WRITE = "Write the missing code, so that the tests pass. Reply with only the new functions, in a ```python block."
-CHANGE = "Reply with only the functions that change or are new, whole, in a ```python block that starts with # FILE.py"
-NEW_FILES = "Write each file whole, in its own ```python block that starts with # FILE.py"
+CHANGE = "Reply with only the functions that change or are new, in a ```python block that starts with its file's name."
+NEW_FILES = "Write each file whole, in its own ```python block that starts with its name, such as # main.py"
 BRIEFLY = "No docstrings, comments or tests."
 TESTS = "Write three short tests of this change in the same style, as one new file, in a ```python block."
 USUAL_STYLE = "import unittest\n\n\nclass Tests(unittest.TestCase):\n    def test_NAME(self):\n        ..."

@@ -6,6 +6,7 @@ import os
 import shlex
 
 from parts.analysis.entry import Entry, shown_halstead
+from parts.results import wording
 from parts.results.record import Changes, Counts, Result
 from parts.terminal import count
 
@@ -32,27 +33,28 @@ def lines(patch: str) -> list[tuple[str, str]]:
 
 
 def verdict(result: Result, changes: Changes) -> str:
-    """Why the change passed, failed or is unverified, apart from any hidden tests."""
+    """Why the change passed, failed or is unverified."""
     before, after = changes["before"], changes["after"]
     if not changes["patch"]:
         return "the model gave no change"
     if after is None:
-        return "the change fails what the agents could see"
-    if mended := after["passed"] - before["passed"]:
-        return f"{count(mended, 'more test')} {'passes' if mended == 1 else 'pass'}, and none broke"
-    return ("no test broke" if before["passed"] else "the code loads") + (
-        "" if result["verified"] else ", but no test of yours shows that it does what was described")
+        seen = "the change fails what the agents could see"
+    elif (mended := after["passed"] - before["passed"]) > 0:
+        seen = f"{count(mended, 'more test')} {'passes' if mended == 1 else 'pass'}, and none broke"
+    else:
+        seen = "no test broke" if before["passed"] else "the code loads"
+    if result["verified"]:
+        return f"{wording.tallied(result['hidden'], 'hidden test')}; {seen}"
+    return f"{seen}, but no test of yours decides the described change" if result["passed"] is None else seen
 
 
 def tests(changes: Changes) -> str:
-    """
-    >>> tests({"before": {"passed": 2, "failed": 1}, "after": {"passed": 3, "failed": 0}})
-    'before: 2 pass, 1 fail; after: 3 pass, 0 fail'
-    """
     def told(counts: Counts) -> str:
         return f"{counts['passed']:,} pass, {counts['failed']:,} fail"
 
-    return f"before: {told(changes['before'])}" + (f"; after: {told(changes['after'])}" if changes["after"] else "")
+    after = f"; after: {told(changes['after'])}" if changes["after"] else ""
+    others = len(changes["aside"]) + len(changes["failed_already"])
+    return f"before: {told(changes['before'])}{after}" + f" ({others:,} more not counted)" * bool(others)
 
 
 def metrics(changes: Changes) -> list[tuple[str, list[str]]]:

@@ -89,7 +89,7 @@ class Editor(NamedTuple):
             return []  # A line or two that an explanation quotes, or an example of use.
         usual = next(filter(None, [*homes, *(place.path for place in self.shown), *self.planned, *files]), "")
         if not usual:
-            usual = "main.py" if not self.project.sources() else self.project.sources()[0]
+            usual = "main.py" if self.project.is_empty else self.project.sources()[0]
         for index in range(len(homes)):  # A new helper goes with the definition that follows it.
             homes[index] = next(filter(None, [*homes[index:], *reversed(homes)]), usual)
         return [(home, _without(reply, [node for node, other in zip(nodes, homes) if other != home], block.code))

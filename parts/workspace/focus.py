@@ -91,7 +91,7 @@ class Focus:
     def architect(self, view: View) -> str:
         """The architect's prompt, or "" if every likely place can be shown and so no answer would matter."""
         failures = in_words(view.project, view.failures)
-        if not (view.project.sources() or view.ranked):
+        if view.project.is_empty and not view.ranked:
             return words.plan_files(self.description, failures, self._test(view))
         named = bool(view.ranked) and view.ranked[0][1] >= locate.MENTIONED
         if named and len(view.shown()) == len(view.likely()):
@@ -104,7 +104,7 @@ class Focus:
         """`view`, with the places that the architect named put first. Names that lead nowhere are ignored."""
         paths = list(dict.fromkeys(blocks.PATH.findall(plan)))
         self.planned = [path for path in paths if path not in view.project.files and not view.project.refusal(path)]
-        if not view.project.sources():
+        if view.project.is_empty:
             self.plan = plan
             return view
         places, picked = self.outline(view), []
@@ -121,7 +121,7 @@ class Focus:
         shown = view.shown(wide=turn >= len(words.MEND))
         quoted = excerpts.quote(view.project.text, shown)
         lacking = _lacks_code(view, shown)
-        if not view.project.sources():
+        if view.project.is_empty:
             order = words.NEW_FILES
         elif self.description or len(quoted) > 1 and lacking:
             order = words.CHANGE
@@ -149,7 +149,7 @@ class Focus:
         names = {place.name.rpartition(".")[2] for place in view.likely()[:1]}
         text = syntax.normalized(min(filter(None, texts), default="",
                                      key=lambda text: (names.isdisjoint(locate.WORD.findall(text)), len(text))))
-        most = TEST_CHARACTERS * (1 if view.project.sources() else 5)
+        most = TEST_CHARACTERS * (5 if view.project.is_empty else 1)
         return text if len(text) <= most else text[:most].rpartition("\n")[0]
 
 

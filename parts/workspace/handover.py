@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from parts import files
-from parts.box.checks import Files, Outcome
+from parts.box.checks import Files
 from parts.results import exports, record
 from parts.workspace import focus, new_tests, patch, source
-from parts.workspace.snapshot import Project, is_under
+from parts.workspace.snapshot import Project
 
 if TYPE_CHECKING:
     from parts.analysis.entry import Entry
@@ -21,7 +21,11 @@ PATCH = "change.patch"
 
 def complete(result: record.Result, trial: ProjectTrial, code: str, measure: Callable[[str], Entry | None]) -> None:
     """Add what a project's result alone has. Its `code` and `metrics` are those of the main file that changed."""
-    changes = result["project"] = _changes(trial, code, measure)
+    if kept := trial.kept_tests(code):
+        result["files"].update(kept)
+        if result["run_dir"]:
+            save(result["run_dir"], trial.project, result["files"], result["packages"])
+    changes = result["project"] = _changes(trial, code, result["files"], measure)
     changed = trial.changes[code].files
     main = "main.py" if "main.py" in changed else next(iter(changed), "")
     result["code"], result["previous"] = changed.get(main, ""), trial.project.text(main)
@@ -30,33 +34,22 @@ def complete(result: record.Result, trial: ProjectTrial, code: str, measure: Cal
         result["metrics"], result["previous_metrics"] = (changes["metrics"][main][when] for when in ("after", "before"))
 
 
-def _changes(trial: ProjectTrial, code: str, measure: Callable[[str], Entry | None]) -> record.Changes:
+def _changes(trial: ProjectTrial, code: str, handed: Files, measure: Callable[[str], Entry | None]) -> record.Changes:
     project, baseline, report = trial.project, trial.baseline, trial.report(code)
     changed = trial.changes[code].files
-    known = {each.check for each in baseline.outcomes}
-    after = [each for each in report.facts if each.check in known or is_under(each.check, _files(baseline.goal))]
+    blocked = [each for each in report.facts if each.status == "skipped" and "PermissionError" in each.error]
     return {
         "root": project.root,
-        "patch": patch.diff(project, trial.files(code)).decode(errors="replace"),
-        "before": _counts(baseline.outcomes),
-        "after": _counts(after) if report.passed else None,
-        "aside": [*(each.check for each in baseline.aside),
-                  *(each.check for each in report.facts if each.status == "skipped" and "PermissionError" in each.error)],
+        "patch": patch.diff(project, handed).decode(errors="replace"),
+        "before": {"passed": sum(each.passed for each in baseline.outcomes), "failed": len(baseline.goal)},
+        "after": {"passed": sum(each.passed for each in report.facts), "failed": 0} if report.passed else None,
+        "aside": [each.check for each in (*baseline.aside, *blocked)],
         "failed_already": [each.check for each in baseline.tolerated],
         "unmet": focus.in_words(project.changed(changed), [each for each in report.opinions if each.failed]),
         "metrics": {path: {"before": measure(_plain(project.text(path))), "after": measure(_plain(text))}
                     for path, text in changed.items()},
         "applied": False,
     }
-
-
-def _files(outcomes: Sequence[Outcome]) -> list[str]:
-    """The test files that could not be loaded, and so have no tests by name."""
-    return [each.check for each in outcomes if "::" not in each.check]
-
-
-def _counts(outcomes: Sequence[Outcome]) -> record.Counts:
-    return {"passed": sum(each.passed for each in outcomes), "failed": sum(each.failed for each in outcomes)}
 
 
 def _plain(text: str) -> str:
@@ -68,7 +61,7 @@ def save(folder: str, project: Project, changed: Files, packages: Sequence[str] 
     target = os.path.join(folder, PATCH)
     with files.writing(target), open(target, "wb") as file:
         file.write(patch.diff(project, changed))
-    if changed and not project.sources():
+    if changed and project.is_empty:
         for path, text in changed.items():
             os.makedirs(os.path.dirname(os.path.join(folder, path)), exist_ok=True)
             files.replace_text(os.path.join(folder, path), text)

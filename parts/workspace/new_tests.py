@@ -69,7 +69,7 @@ def style(project: Project, path: str) -> str:
 
 def path_for(project: Project, example: str, places: Sequence[Place]) -> str:
     """A name that no file has, beside the test file `example`."""
-    subject = places[0].name.rpartition(".")[2].strip("_").lower() if places and project.sources() else "program"
+    subject = places[0].name.rpartition(".")[2].strip("_").lower() if places and not project.is_empty else "program"
     folder, stem = posixpath.dirname(example), f"test_{subject if subject.isidentifier() else 'change'}"
     taken = {posixpath.basename(path) for path in [*project.files, *project.closed]}
     names = (f"{stem}{f'_{number}' * (number > 1)}.py" for number in range(1, len(taken) + 2))

@@ -29,6 +29,7 @@ MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 RUN_FOLDER = frozenset({"transcript.jsonl", "change.patch"})
 TEST_FILE = re.compile(r"(?i)(test_.*|.*_tests?|tests?)\.py")
 TEST_FOLDER = re.compile(r"(?i)(.*[_-])?(unit)?(test(s|cases|data|suite)?|fixtures)([_-].*)?")
+OFTEN_FOR_TESTS = ("testing", "spec", "specs")  # at the top of a project; deeper down they are its own modules
 CONFIGURATION = frozenset({"conftest.py", "setup.py", "noxfile.py", "sitecustomize.py", "usercustomize.py"})
 RUNNERS = frozenset({"pytest", "_pytest", "pluggy", "py"})
 NEW_PATH = re.compile(r"(\w[\w-]*/)*\w[\w-]*\.py", re.ASCII)
@@ -70,6 +71,7 @@ class Project(NamedTuple):
     def is_test(self, path: str) -> bool:
         *folders, name = path.split("/")
         named = [each.partition("::")[0] for each in self.tests]
+        named += [each for each in folders[:1] if each in OFTEN_FOR_TESTS]
         # A package may keep its tests beside its modules, so naming it does not make tests of them all.
         named = [each for each in named if each and f"{each}/__init__.py" not in self.files and each != "src"]
         return bool(TEST_FILE.fullmatch(name) or any(map(TEST_FOLDER.fullmatch, folders)) or is_under(path, named))
@@ -104,7 +106,15 @@ class Project(NamedTuple):
 
     def sources(self) -> list[str]:
         """The files that may change."""
-        return [path for path in self.files if path.endswith(".py") and not self.refusal(path)]
+        return list(self._sources())
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is no source yet, so that the work is a new program."""
+        return not any(self._sources())
+
+    def _sources(self) -> Iterator[str]:
+        return (path for path in self.files if path.endswith(".py") and not self.refusal(path))
 
 
 def is_under(path: str, places: Sequence[str]) -> bool:

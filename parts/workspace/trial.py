@@ -36,7 +36,6 @@ class ProjectTrial:
         self.changes: dict[str, Change] = {"": Change({}, [], [])}  # by an attempt's code
         self._reports: dict[str, Report] = {}
         self._opinions: dict[str, Sequence[Outcome]] = {}
-        self._kept: dict[str, dict[str, str]] = {}
         self._views: dict[str, View] = {}
         self._ground = ""  # the attempt that fresh drafts start from
         self._drafts = 0  # that have started from it
@@ -48,7 +47,7 @@ class ProjectTrial:
 
     def take_plan(self, reply: str, cut: bool) -> str:
         plan = plans.read(reply, cut)
-        self._views[""] = self.focus.heed(self._view(""), plan if not self.project.sources() else reply)
+        self._views[""] = self.focus.heed(self._view(""), plan if self.project.is_empty else reply)
         return plan
 
     def draft_prompt(self, best: str, plan: str, packages: Sequence[str]) -> str:
@@ -153,13 +152,10 @@ class ProjectTrial:
         return self.box.check(self.changes[code].files or suite.UNCHANGED, [tests], timeout=seconds).outcomes
 
     def files(self, code: str) -> dict[str, str]:
-        """What the attempt `code` hands over: its change, and the tester's tests that it passes."""
-        if code not in self._kept:
-            self._kept[code] = self._kept_tests(code)
-        return {**self.changes[code].files, **self._kept[code]}
+        return dict(self.changes[code].files)
 
-    def _kept_tests(self, code: str) -> dict[str, str]:
-        """Nothing, if the tester's file would upset the user's own tests."""
+    def kept_tests(self, code: str) -> dict[str, str]:
+        """The tester's file, with the tests that `code` passes; nothing, if it would upset the user's own."""
         opinions = self.report(code).opinions
         text = new_tests.without(self.test_text, [each.check for each in opinions if each.failed]) if opinions else ""
         if not text or (self.project.edit and not is_under(self.test_path, self.project.edit)):
