@@ -15,7 +15,8 @@ from parts.analysis.statements import BUILTINS, IMPORTS, Statement
 from parts.analysis.syntax import DEFINITIONS
 
 READERS = frozenset({"input", "stdin", "getpass", "fileinput"})
-PAUSE = re.compile(r"""^([ \t]*)input\([ \t]*(?:"[^"\n]*"|'[^'\n]*')?[ \t]*\)[ \t]*(?:#.*)?(?:\n\s*)?\Z""", re.MULTILINE)
+TEXT = r"""(?:"[^"\n]*"|'[^'\n]*')"""
+PAUSE = re.compile(rf"^([ \t]*)input\( *{TEXT}? *\)[ \t]*(?:#.*)?(?:\n\s*)?\Z", re.MULTILINE)
 
 
 def module_versions(code: str, names: Sequence[str]) -> list[str]:
@@ -92,7 +93,8 @@ def _reads_stdin(statement: Statement) -> bool:
         isinstance(node, ast.Attribute) and node.attr == "stdin" for node in syntax.walk(statement.nodes))
 
 
-def _with_followers(loose: Sequence[Statement], chosen: Callable[[Statement], bool], wanted: set[str]) -> list[Statement]:
+def _with_followers(loose: Sequence[Statement], chosen: Callable[[Statement], bool],
+                    wanted: set[str]) -> list[Statement]:
     """The chosen statements, and the later ones that use what those would have set."""
     found, unset = [], set[str]()
     for each in loose:
