@@ -44,24 +44,35 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
         from parts.results import junit
 
         junit.check_path(args.junit)
-    known = _load(args.task, args.tests, args.hidden)
-    memory = EVALPLUS_MEMORY if any(task.labels for task in known.values()) else GB
-    with Sandbox(args.isolation, args.timeout, args.packages, args.python, memory=memory, trusted_checks=True) as box:
-        job = Job(box, args.jobs or options.cores(), args.out, args.junit)
-        box.start(min(job.workers, 2))  # They warm up while the input is read.
-        if not _is_a_class(args.source, known):
-            from lab.grade import scoring
+    workers = args.jobs or options.cores()
+    with _started(args, GB, workers) as box:  # It warms up while the tasks are read.
+        known = _load(args.task, args.tests, args.hidden)
+        if not any(task.labels for task in known.values()):
+            return _grade(args, known, Job(box, workers, args.out, args.junit)), 0
+    with _started(args, EVALPLUS_MEMORY, workers) as box:
+        return _grade(args, known, Job(box, workers, args.out, args.junit)), 0
 
-            return scoring.grade(args.source, known, job, args.shard, args.k, args.credibility), 0
-        if args.k or args.credibility or args.shard != (1, 1):
-            raise InputError(f"--k, --credibility and --shard are for samples, and {args.source} is a class's work")
-        if len(known) > 1:
-            raise InputError(f"a class is graded on one task at a time, and --task has {len(known)}; pick one, "
-                             "or name each sub-folder of samples after its task, as in HumanEval_0/0.py")
-        from lab.grade import marking
 
-        [task] = known.values()
-        return marking.grade(args.source, task, job, own=[*args.task, *args.tests, *args.hidden]), 0
+def _started(args: argparse.Namespace, memory: int, workers: int) -> Sandbox:
+    box = Sandbox(args.isolation, args.timeout, args.packages, args.python, memory=memory, trusted_checks=True)
+    box.start(min(workers, 2))
+    return box
+
+
+def _grade(args: argparse.Namespace, known: dict[str, tasks.Task], job: Job) -> dict[str, Any]:
+    if not _is_a_class(args.source, known):
+        from lab.grade import scoring
+
+        return scoring.grade(args.source, known, job, args.shard, args.k, args.credibility)
+    if args.k or args.credibility or args.shard != (1, 1):
+        raise InputError(f"--k, --credibility and --shard are for samples, and {args.source} is a class's work")
+    if len(known) > 1:
+        raise InputError(f"a class is graded on one task at a time, and --task has {len(known)}; pick one, "
+                         "or name each sub-folder of samples after its task, as in HumanEval_0/0.py")
+    from lab.grade import marking
+
+    [task] = known.values()
+    return marking.grade(args.source, task, job, own=[*args.task, *args.tests, *args.hidden])
 
 
 def _load(specs: list[str], shown: list[str], hidden: list[str]) -> dict[str, tasks.Task]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 
 from lab.grade import grades, samples
 from lab.grade.grades import Record
@@ -22,7 +23,10 @@ from tasks import Brief, Task
 
 LONGEST_RESULT = 200
 BROKEN = f"{oracle.BrokenReference.__name__}: "
+WINDOW, BATCH = 2000, 4  # samples that are sorted by task at a time, and that a worker takes at once
 REMEMBERED = 1024  # A model often repeats a sample letter for letter, and this many recent ones are not run again.
+
+Entry = tuple[int, str, samples.Sample]  # a sample with its index and its task
 
 
 def grade(path: str, known: Mapping[str, Task], job: Job, shard: tuple[int, int], ks: list[int] | None,
@@ -35,8 +39,7 @@ def grade(path: str, known: Mapping[str, Task], job: Job, shard: tuple[int, int]
         found = _judge(code, known[name], box)
         return {**found, "credibility": _credibility(code, known[name].brief, box)} if scored else found
 
-    def result(line: str) -> Record:
-        index, name, sample = json.loads(line)
+    def result(index: int, name: str, sample: samples.Sample) -> Record:
         stub = known[name].brief.stub
         code = sample["solution"] if "solution" in sample else completions.joined(stub, sample["completion"])
         theirs = {key: value for key, value in sample.items() if key not in added}
@@ -47,9 +50,10 @@ def grade(path: str, known: Mapping[str, Task], job: Job, shard: tuple[int, int]
         manifest = {"samples": total, "digest": digest, "shard": shard, "k": ks, "timeout": box.timeout,
                     "packages": sorted(box.packages), "credibility": scored, "isolation": box.isolation,
                     "added": added}
+        batches = _batches(map(json.loads, lines), size=max(1, min(BATCH, own // (BATCH * job.workers))))
         with grades.Sheet(folders.new_folder(job.out, "grade"), manifest) as sheet, \
-                Pool(result, lines, min(job.workers, own)) as pool:
-            _fill(sheet, pool, terminal.Progress(own, "sample"))
+                Pool(lambda batch: [result(*entry) for entry in batch], batches, min(job.workers, own)) as pool:
+            _fill(sheet, pool.in_order(), shard, terminal.Progress(own, "sample"))
     if job.junit:
         sheet.write_junit(job.junit)
     return sheet.summarize()
@@ -61,11 +65,32 @@ def _added_fields(known: Mapping[str, Task]) -> list[str]:
     return sorted(labelled) + ["outcomes"] * any(map(suites, known.values()))
 
 
-def _fill(sheet: grades.Sheet, pool: Pool[str, Record], progress: terminal.Progress) -> None:
+def _batches(entries: Iterator[Entry], size: int) -> Iterator[list[Entry]]:
+    """Nearby samples of one task, a few at a time, so that a worker prepares that task's checks only once.
+
+    >>> [[entry[0] for entry in batch] for batch in _batches(zip(range(5), "ababa", [{}] * 5), size=2)]
+    [[0, 2], [4], [1, 3]]
+    """
+    while window := list(islice(entries, WINDOW)):
+        by_task: dict[str, list[Entry]] = {}
+        for entry in window:
+            by_task.setdefault(entry[1], []).append(entry)
+        for group in by_task.values():
+            yield from (group[start:start + size] for start in range(0, len(group), size))
+
+
+def _fill(sheet: grades.Sheet, batches: Iterator[list[Record]], shard: tuple[int, int],
+          progress: terminal.Progress) -> None:
+    """Write the results in the order of the input."""
+    early: dict[int, Record] = {}
+    due = shard[0] - 1
     try:
-        for result in pool.in_order():
-            sheet.add(result)
-            progress.step()
+        for batch in batches:
+            early.update((result["sample_index"], result) for result in batch)
+            while due in early:
+                sheet.add(early.pop(due))
+                due += shard[1]
+            progress.step(len(batch))
     except (KeyboardInterrupt, SandboxError):
         progress.clear()
         terminal.note(f"Kept {terminal.count(sheet.size, 'result')} in {sheet.path}")

@@ -76,6 +76,14 @@ class GradeTest(unittest.TestCase):
                          ["passed", "failed: wrong value: half(twice(4)) gave 8, expected 4", "timed out"])
         self.assertTrue(all(sample.items() <= result.items() for sample, result in zip(SAMPLES, written)))
 
+    def test_many_samples_of_tasks_in_turn_keep_their_order(self):
+        bodies = {"T/0": "def add(a, b): return a + b + {}", "T/1": "def half(x): return x // 2 + {}"}
+        samples = [{"task_id": task, "solution": code.format(n % 3)}
+                   for n in range(40) for task, code in bodies.items()]
+        self.grade(samples, "--jobs", "2", "--shard", "2/3", "--out", "out")
+        self.assertEqual([(result["sample_index"], result["passed"]) for result in self.results("out")],
+                         [(index, index // 2 % 3 == 0) for index in range(1, 80, 3)])
+
     def test_pass_at_k_equals_counting_every_draw(self):
         for samples, passed, k in itertools.product(range(3, 8), range(4), range(1, 4)):
             draws = [min(draw) < passed for draw in itertools.combinations(range(samples), k)]
