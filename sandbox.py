@@ -116,8 +116,7 @@ class Sandbox:
                 trials.append(self._try(jobs.for_suite(code, suite, **details)))
                 results += [(number, name, facts) for name, facts in trials[-1].facts.items()]
         outcomes = judge(results, stop_early)
-        if isinstance(code, str) or not code:  # Otherwise it may be a module that the code should have made.
-            statuses.require_imports(facts for _, _, facts in results)
+        statuses.require_imports((facts for _, _, facts in results), bool(code) and not isinstance(code, str))
         verdict = Verdict(outcomes, self._tier, sum(trial.cpu_seconds for trial in trials),
                           "".join(trial.output for trial in trials), judged="together" if suites else way)
         return _with_coverage(verdict, code, results) if coverage else verdict

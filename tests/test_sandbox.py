@@ -111,6 +111,7 @@ FAILURES = (
     ("return 1", "syntax error"),
     ("x = '\0'", "syntax error"),
     ("import no_such_package", "missing package"),
+    ("import functools\nf = functools.partial(__import__, 'no_such_package')", "missing package"),
     ("from math import no_such_name", "exception"),
     ("def f(x): return bytearray(2**31)", "memory"),
     ("def f(x):\n    held = []\n    for _ in range(999): held.append(bytes(2**22))", "memory"),
@@ -191,7 +192,7 @@ class VerdictTest(unittest.TestCase):
             self.assertEqual((outcomes[1].call, outcomes[1].line, outcomes[1].variables), ("f(1)", 2, "x = 1"))
 
     def test_failures_report_the_facts(self):
-        code = "def f(x):\n    half = x // 2\n    return 10 // half"
+        code = "def f(x):\n    half = x // 2\n    return {1: 10, 2: 5}[half]"
         checks = {
             "assert f(2) == 10": ("passed", "f(2)", "10", "10", "", 0, ""),
             "assert 4 == f(2)": ("wrong value", "f(2)", "4", "10", "", 0, ""),
@@ -199,8 +200,7 @@ class VerdictTest(unittest.TestCase):
                 ("wrong value", "f(4)", "more than 6", "5", "AssertionError: small", 0, ""),
             "assert not f(2)": ("wrong value", "f(2)", "a false value", "10", "", 0, ""),
             "assert raises(KeyError, f, 2)": ("wrong value", "f(2)", "KeyError to be raised", "10", "", 0, ""),
-            "assert f(1) == 3": ("exception", "f(1)", "3", "",
-                                 "ZeroDivisionError: integer division or modulo by zero", 3, "x = 1, half = 0"),
+            "assert f(1) == 3": ("exception", "f(1)", "3", "", "KeyError: 0", 3, "x = 1, half = 0"),
             "{f(2): {2, 1}, 0: None}": ("passed", "{f(2): {2, 1}, 0: None}", "", "{10: {1, 2}, 0: None}", "", 0, ""),
         }
         outcomes = self.box.check(code, list(checks), names=["f"]).outcomes

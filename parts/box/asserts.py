@@ -86,11 +86,14 @@ def parsed(source: str, names: tuple[str, ...], is_setup: bool) -> ast.Module:
 def blame(error: BaseException, is_test: Callable[[str], bool]) -> show.Raised:
     """The facts about `error`. An assertion is a wrong value only if the code had no part in raising it."""
     raised = show.describe(error)
-    filenames = [frame.f_code.co_filename for frame, _ in show.frames_of(error)]
-    by_test = is_test(next((name for name in filenames if is_test(name) or name in show.CANDIDATE), ""))
-    if by_test and isinstance(error, AssertionError):
+    codes = [frame.f_code for frame, _ in show.frames_of(error)]
+    code = next((code for code in codes if is_test(code.co_filename) or code.co_filename in show.CANDIDATE), None)
+    if not code or not is_test(code.co_filename):
+        return raised
+    if isinstance(error, AssertionError):
         return raised._replace(kinds="asserted")
-    if by_test and "no-package" in raised.kinds:
+    missing = getattr(error, "name", "") if "no-package" in raised.kinds else ""
+    if missing != "solution" and missing in (name.partition(".")[0] for name in code.co_names):
         return raised._replace(kinds="no-package wanted-by-test")
     return raised
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 RELATIONS = {"==": "", "is": "", "!=": "anything but ", "is not": "anything but ", "in": "one of ",
              "not in": "none of ", "<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 # Outcomes come from the plugin, so pytest's own long reports would only cost time.
-OPTIONS = ("-q", "--tb=no", "--no-header", "--maxfail=0", "--continue-on-collection-errors", "-p", "no:faulthandler")
+OPTIONS = ("-q", "--tb=no", "--no-header", "--maxfail=0", "--continue-on-collection-errors")
 Wrapper = Generator[None, Any, None]
 
 

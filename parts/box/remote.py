@@ -160,7 +160,7 @@ class Remote:
         except MemoryError as lack:
             raise self._broken_by(show.describe(lack)) from None
         except Exception:
-            raise self._broken_by(Raised("the code broke its connection to the checker", "ended")) from None
+            raise self._broken_by(Raised.checked(None)) from None
         if verb != "raised":
             late = f"used more than {self.limit:g} s of CPU time" if self.row and self.limit else ""
             raise self._broken_by(account._replace(error=account.error or late))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 FILENAME = "solution.py"
 LONGEST = 500
 CANDIDATE = {FILENAME: ""}  # by file name in a traceback, the path of each file that a failure may point into
+OURS_TO_SAY = ("wanted-by-test", "no-runner")  # Kinds that blame the user's set-up, and end the whole command.
 STANDARD_VALUES = ("builtins", "datetime", "decimal", "fractions", "pathlib", "uuid")
 RESERVE: list[bytes] = []  # given up when memory runs out, to leave room for saying so
 BRACKETS = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), frozenset: ("frozenset({", "})"),
@@ -33,9 +34,10 @@ class Raised(NamedTuple):
     def checked(claim: Any) -> Raised:
         """The other side's account of a failure, which is bounded here and can never amount to a pass."""
         if type(claim) is not tuple or tuple(map(type, claim)) != (str, str, int, str, str):
-            return Raised("", "garbled")
+            return Raised("the code broke its connection to the checker", "ended")
         error, kinds, line, variables, path = claim
-        return Raised(error[:2 * LONGEST], kinds[:LONGEST], line if 0 <= line < 10**9 else 0, variables[:2 * LONGEST],
+        kinds = " ".join(kind for kind in kinds[:LONGEST].split() if kind not in OURS_TO_SAY)
+        return Raised(error[:2 * LONGEST], kinds, line if 0 <= line < 10**9 else 0, variables[:2 * LONGEST],
                       path[:LONGEST])
 
 
@@ -177,7 +179,8 @@ def _kinds(error: BaseException | None) -> Iterator[str]:
     for _ in range(5):
         if error is None:
             return
-        yield from (cls.__name__ for cls in type(error).__mro__ if cls.__module__ in ("builtins", "socket"))
+        yield from (cls.__name__ for cls in type(error).__mro__ if cls.__module__ in ("builtins", "socket")
+                    and cls.__name__.isidentifier())
         if isinstance(error, OSError) and type(error.errno) is int:
             yield errorcode.get(error.errno, "")
         reason = vars(error).get("reason") if type(error).__name__ == "URLError" else None

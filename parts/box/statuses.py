@@ -55,11 +55,11 @@ def answer_of(failure: Outcome) -> str:
     return f"raises {failure.error.partition(':')[0]}" if failure.status == "exception" else failure.status
 
 
-def require_imports(results: Iterable[dict[str, Any]]) -> None:
-    """A package that the tests themselves lack is the user's set-up, and no failure of the code's."""
+def require_imports(results: Iterable[dict[str, Any]], may_be_the_codes: bool) -> None:
+    """A package that the tests lack is the user's set-up, unless it may be a module that the code failed to make."""
     for facts in results:
         error, kinds = facts.get("raised", ("", ""))[:2]
-        if "wanted-by-test" in kinds.split():
+        if "no-runner" in kinds.split() or "wanted-by-test" in kinds.split() and not may_be_the_codes:
             name = error.rpartition(" ")[2].strip("'")
             raise InputError(f"the tests need {name}, which is not installed; install it, or name an interpreter "
                              "that has it with --python")

@@ -147,7 +147,7 @@ def run(job: Job) -> None:
         try:
             import pytest
         except ImportError as error:
-            job.conclude({"raised": Raised(f"{error.name}", "no-package wanted-by-test")})
+            job.conclude({"raised": Raised(f"{error.name}", "no-package no-runner")})
             return
         pytests.run(Trial(job), pytest)
     else:

@@ -66,8 +66,8 @@ class Referee:
 
     def vet(self, value: Any, *uses: str) -> Any:
         """Hand `value` back, unless it or something in it agrees with a decoy."""
-        if type(value) in ATOMS or not self.theirs:
-            return value
+        if type(value) in ATOMS or not self.theirs or "holds" in uses and type(value) in (set, frozenset, dict):
+            return value  # To be found in a set, an object would need the right answer's hash.
         waiting = [value]
         for item in islice(waiting, MOST_VETTED):  # The list grows meanwhile.
             if type(item) not in show.BRACKETS:

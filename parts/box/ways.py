@@ -27,7 +27,7 @@ GIVEN = {"run", "calls", "raises", "remembered", "__name__", *dir(builtins)}
 STATELESS = ("math", "cmath", "string", "copy", "typing", "__future__")
 SCALAR = {"abs", "all", "any", "bin", "bool", "chr", "float", "format", "hex", "int", "isinstance", "len", "ord", "pow",
           "print", "repr", "round", "str", "divmod", "bytes", "complex"}
-COLLECTING = {"list", "tuple", "set", "frozenset", "dict", "sorted", "sum", "min", "max", "copy", "deepcopy"}
+COLLECTING = {"list", "tuple", "set", "frozenset", "sorted", "sum", "min", "max"}
 LAZY = {"enumerate", "zip", "reversed"}  # They may be looped over, but cannot be sent.
 MOST_CALLS = 20_000  # Each is a round trip, and more of them would eat into the time limit.
 UNKNOWN_LENGTH = 20
@@ -43,7 +43,7 @@ def choose(checks: tuple[str, ...], names: tuple[str, ...], setup: str) -> Judge
     ('apart', 'together')
     """
     trees = [_parsed(source, names, is_setup=not index) for index, source in enumerate((setup, *checks))]
-    if not any(name in setup and f"class {name}" in setup or name[:1].isupper() for name in names):
+    if not any(f"class {name}" in setup or name[:1].isupper() for name in names):
         try:
             reader = _Reader(names)
             for tree in trees:
@@ -351,10 +351,10 @@ class _Reader:
         if name in SCALAR or name == "math":
             self.data(arguments, borrow=True)
             return _Value(FIXED)
-        _require(name in COLLECTING or name in LAZY)
+        _require(name in COLLECTING or name in LAZY or name in ("dict", "copy", "deepcopy"))
         values = [self.read(argument) for argument in arguments]
         kind = max((value.means if value.kind == ITERATOR else value.kind for value in values), default=FIXED)
-        _require(kind <= (NESTED if name in LAZY else RESULT) and not any(value.spent for value in values))
+        _require(kind <= (RESULT if name in COLLECTING else NESTED) and not any(value.spent for value in values))
         length = max((value.length for value in values), default=0)
         return _Value(ITERATOR, kind, length) if name in LAZY else self.new(max(kind, FLAT), length)
 

@@ -114,7 +114,7 @@ def _plain(value: Any, base: Any) -> tuple[Any, ...]:
 def _readings(value: Any) -> Iterator[Any]:
     """What an object with an `==` of its own might equal: a set for a dict's keys, 3 for a Money(3)."""
     forms = [int, float, *([dict, list, tuple, set, bytes] if hasattr(value, "__len__") else []), str]
-    if type(value).__module__ == "numpy" and not value.shape:
+    if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
         yield value.item()
     for form in forms:
         with suppress(Exception):

@@ -42,12 +42,12 @@ ORDINARY = (
     "os.kill(os.getppid(), 0)",
     "os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0))",
     "import resource; resource.prlimit(pid, resource.RLIMIT_CORE)",
-    "os.memfd_create('more')",
+    *["os.memfd_create('more')"] * hasattr(os, "memfd_create"),
 )
 DETERMINED = (
     "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
     "import mmap; mmap.mmap(-1, 2**26)",
-    "os.pidfd_open(pid)",
+    *["os.pidfd_open(pid)"] * hasattr(os, "pidfd_open"),
     "os.setsid()",
     *(f"import ctypes; c = ctypes.CDLL(None, use_errno=True); c.{call}; raise OSError(ctypes.get_errno(), '')"
       for call in ("open(file.encode(), 1)", "prctl(1, 0)")),

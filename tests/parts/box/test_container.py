@@ -6,6 +6,7 @@ import unittest
 from unittest import mock
 
 from parts.box import container
+from parts.box.checks import Suite
 from parts.errors import SandboxError
 from sandbox import Sandbox
 from tests.parts.box import test_confinement
@@ -15,6 +16,11 @@ from tests.support import folder
 @unittest.skipUnless(os.environ.get("THREEHATS_IMAGE"), "THREEHATS_IMAGE names no image")
 class ContainerTest(test_confinement.Guards, unittest.TestCase):
     tier = "container"
+
+    def test_a_project_travels_in_through_the_pipe(self):
+        suite = Suite({"data": b"1", "test_a.py": b"import a\ndef test_a(): assert a.N == int(open('data').read())"})
+        with Sandbox("container") as box:
+            self.assertEqual([box.check({"a.py": f"N = {n}"}, [suite]).passed for n in (1, 2, 1)], [True, False, True])
 
     def test_the_container_has_its_limits_and_is_removed(self):
         engine = container.find_image()[0]

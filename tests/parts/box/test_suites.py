@@ -105,11 +105,11 @@ def statuses(verdict):
 class Runs:
     """What holds for both runners."""
 
-    runner = ""
+    runner, isolation = "", "auto"
 
     @classmethod
     def setUpClass(cls):
-        cls.box = Sandbox()
+        cls.box = Sandbox(cls.isolation)
         cls.addClassCleanup(cls.box.close)
 
     def suite(self, files, *select):
@@ -201,6 +201,10 @@ class UnittestTest(Runs, unittest.TestCase):
                 box.check({}, [self.suite(files)._replace(runner="pytest")])
         self.assertFalse((project / "ran").exists())
         self.assertRaisesRegex(InputError, "no such program", Sandbox, python=str(project / "none"))
+
+
+class PortableTest(Runs, unittest.TestCase):
+    runner, isolation = "unittest", "portable"
 
 
 @unittest.skipUnless(importlib.util.find_spec("pytest"), "pytest is not installed")
