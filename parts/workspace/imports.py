@@ -32,6 +32,11 @@ def needed(old: Source, new: Source, taken: Sequence[ast.stmt], edits: Sequence[
     had, known = of(old), {_origin(node, alias) for node in _all(old) for alias in node.names}
     own = {name for node in [*old.tree.body, *taken] for name in pairing.key(node)[:1]}
     used = names_in(old.tree, *taken)
+    # A file that imports what it never uses passes names on, as a package's __init__.py does.
+    passes_on = any(name not in used for name, node in had.items() if getattr(node, "level", 0))
+    used |= {part.value for node in taken if assigned(node) == ("__all__",) for part in syntax.walk([node])
+             if isinstance(part, ast.Constant) and isinstance(part.value, str)}
+    used |= {_bound(alias) for node in offered if passes_on and getattr(node, "level", 0) for alias in node.names}
     obeyed = all(node in offered or assigned(node) == ("__all__",) for node in new.tree.body)
 
     def is_wanted(node: Import, alias: ast.alias) -> bool:

@@ -60,6 +60,7 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
                 score += STUB * (ran > 0 or score >= MENTIONED) + 0.05
             scores[Place(path, name)] = max(score, scores.get(Place(path, name), 0))
         _credit_constants(path, found, scores)
+        _credit_builders(path, file, scores)
         if not any(scores[Place(path, name)] for name, _ in found):
             scores[Place(path)] = BROKEN if file.broken else 0.01
     return sorted(((place, score) for place, score in scores.items() if score), key=lambda each: -each[1])
@@ -116,6 +117,20 @@ def _credit_constants(path: str, found: Sequence[tuple[str, ast.stmt]], scores: 
             for place in constants:
                 if place.name.rpartition(".")[2] in read:
                     scores[place] = max(scores[place], READ * score)
+
+
+def _credit_builders(path: str, file: source.Source, scores: dict[Place, float]) -> None:
+    """A function that runs on import is suspect through what it fills, makes or decorates."""
+    units = dict(outline.units(file))
+    called = source.names_in(*(node for node in file.tree.body if isinstance(node, (ast.Expr, ast.For))))
+    for name, node in units.items():
+        if not (score := READ * scores[Place(path, name)]):
+            continue
+        builders = source.names_in(*getattr(node, "decorator_list", [node]))
+        if source.assigned(node):
+            builders |= {each for each in called & units.keys() if name in source.names_in(units[each])}
+        for each in builders & units.keys():
+            scores[Place(path, each)] = max(scores[Place(path, each)], score)
 
 
 def _is_described(name: str, words: set[str], description: str) -> float:

@@ -53,6 +53,8 @@ def partner(old: Source, owner: syntax.Block, prefix: str, new: Source, node: as
     def is_counterpart(was: ast.stmt) -> bool:
         if is_guard(node):  # One that does less than the file's own is the model showing its work off.
             return is_guard(was) and (program or names_in(was) - TALKS <= names_in(node))
+        if _subject(node):  # Of a row of calls such as `register("a", f)`, the first argument says which is meant.
+            return _subject(was) == _subject(node)
         return type(was) is type(node) and likeness(was) >= ALIKE
 
     if key(node):
@@ -63,6 +65,11 @@ def partner(old: Source, owner: syntax.Block, prefix: str, new: Source, node: as
     if isinstance(node, DEFINITIONS) and not prefix:
         found = _inner(old, new, node, focus, found) or found
     return max(reversed(found), key=lambda each: len(found) > 1 and likeness(each.node), default=None)
+
+
+def _subject(node: ast.stmt) -> list[str]:
+    call = node.value if isinstance(node, ast.Expr) else None
+    return [*map(ast.dump, [call.func, *call.args[:1]])] if isinstance(call, ast.Call) else []
 
 
 def _named(node: ast.stmt, candidates: Sequence[Partner]) -> list[Partner]:

@@ -193,6 +193,7 @@ class Merge:
             self.problems.append(f"Write {name} inside its class.")
         elif not (is_hollow(node) and name in imports.of(self.old)):
             self.edit(node, name, placing.addition(self.old, owner, self.new, node, earlier, later))
+            self.edits += placing.opening(self.old, owner) if isinstance(owner, ast.ClassDef) else []
 
     def edit(self, node: ast.stmt, name: str, edit: Edit) -> None:
         self.edits.append(edit)

@@ -32,6 +32,11 @@ class Ranking(unittest.TestCase):
         }
         self.assertEqual(ranked([self.FAILED], lines)[:3], ["f700", "LIMIT", "f1"])
 
+    def test_a_function_that_fills_a_table_on_import(self):
+        text = "T = []\ndef add(x):\n    T.append(x)\ndef get():\n    return T\ndef other():\n    return 1\nadd(1)\n"
+        found = locate.rank(Project("", encoded({"a.py": text})), [self.FAILED], {self.FAILED.check: {"a.py": [5]}})
+        self.assertEqual([place.name for place, _ in found], ["get", "T", "add"])
+
     def test_a_traceback(self):
         self.assertEqual(ranked([self.FAILED._replace(status="exception", path="big.py", line=line_of(9))])[0], "f9")
 

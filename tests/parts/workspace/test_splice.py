@@ -168,6 +168,20 @@ class Adding(unittest.TestCase):
         self.assertEqual(splice(old, "from util import g\ndef f():\n    return g(2)").text, old.replace("1", "2"))
         self.assertEqual(splice(old, "from .tools import g").text, old.replace("util", "tools"))
 
+    def test_an_empty_class_loses_its_placeholder(self):
+        for old in ("class A:\n    pass\n", "class A: ...\n"):
+            self.assertEqual(
+                splice(old, "def f(self):\n  return 1").text, "class A:\n    def f(self):\n        return 1\n"
+            )
+
+    def test_a_new_call_in_a_row_of_calls_replaces_none(self):
+        old = "add('x', 1)\nadd('y', 2)\n"
+        self.assertEqual(splice(old, "add('z', 2)").text, old + "add('z', 2)\n")
+        self.assertEqual(splice(old, "add('x', 5)").text, old.replace("1", "5"))
+
+    def test_a_package_passes_a_new_name_on(self):
+        self.assertIn("from .a import c", splice("from .a import b\n", "from .a import b, c\nVERSION = 2").text)
+
     def test_what_was_left_out_of_the_reply_is_said(self):
         self.assertIn("print(area(1))", splice(OLD, "print(area(1))").notes[0])
 
