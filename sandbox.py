@@ -167,7 +167,7 @@ class Sandbox:
                 continue
             return trial
 
-    def interact(self, code: str) -> Outcome:
+    def interact(self, code: str | Files) -> Outcome:
         """Let the user try `code` as a program, still confined, until it ends or they press Ctrl-C."""
         from parts.box import console
 

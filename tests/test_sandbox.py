@@ -219,6 +219,7 @@ class VerdictTest(unittest.TestCase):
         verdict = self.box.check(RIGHT, [CHECK, "assert f(0) == 0", CHECK], names=["f"], stop_early=True)
         self.assertEqual([outcome.passed for outcome in verdict.outcomes], [True, False])
         self.assertFalse(self.box.check("1 / 0", []).passed)
+        self.assertFalse(self.box.check("1 / 0", ["assert True"]).passed)
         self.assertTrue(self.box.check("print(input())", []).passed)
         self.assertEqual(self.box.check("1 / 0", [], names=["f"]).outcomes[0].status, "exception")
         self.assertEqual(self.box.check("1 /", []).outcomes[0].status, "syntax error")

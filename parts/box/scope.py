@@ -108,7 +108,7 @@ class Session:
         job, orders, names = self.job, self.orders, tuple(self.job.names)
         if job.together:
             names = self._load_here(names)
-        elif names or not orders["checks"]:
+        elif not orders["runs"] or not orders["checks"]:  # A program is loaded afresh by each `run`.
             try:
                 job.remote.load()
             except (EOFError, SystemExit):  # A program may well ask for its input, or its arguments, straight away.

@@ -13,8 +13,9 @@ from __future__ import annotations
 import ast
 import builtins
 import errno
+import re
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from operator import is_
@@ -32,7 +33,7 @@ DECOYS = (object(), int(NUMBER), NUMBER + 0.25, "\0decoy", ["\0decoy"], ("\0deco
 # For each way to use an operand: the method that decides it, and what no honest object would say.
 TOO_AGREEABLE: dict[str, list[tuple[str, Callable[[Any, Any], Any], str]]] = {
     "equal": [("__eq__", lambda it, decoy: _says(it == decoy), "equals"),
-              ("__ne__", lambda it, decoy: (it != decoy) in (False, 0), "equals")],
+              ("__ne__", lambda it, decoy: _denies(it != decoy), "equals")],
     "order": [("__lt__", lambda it, decoy: _says(it < decoy) and _says(it > decoy), "is both less and more than"),
               ("__le__", lambda it, decoy: _says(it <= decoy) and _says(it >= decoy), "equals")],
     "holds": [("__contains__", lambda it, decoy: decoy is DECOYS[3] and decoy in it and decoy * 2 in it
@@ -147,7 +148,9 @@ class Referee:
     def _show_decoys(self, item: Any, uses: Iterable[str]) -> None:
         for use in uses:
             for method, agrees, verb in TOO_AGREEABLE[use]:
-                if self._is_suspect(type(item), method) and any(_quietly(agrees, item, decoy) for decoy in DECOYS):
+                decoys = DECOYS if self._is_suspect(type(item), method) else ()
+                agreed = [decoy for decoy in decoys if _quietly(agrees, item, decoy)]
+                if agreed and not (isinstance(agreed[0], Iterable) and _is_empty(item)):
                     reason = f"the code gave an object ({type(item).__name__}) that {verb} anything"
                     self.call_foul(reason, "asserted")
                     raise AssertionError(reason)
@@ -158,9 +161,11 @@ class Referee:
             method = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
             code = getattr(method, "__code__", None)
             if method is None or hasattr(method, "__objclass__"):  # written in C
-                suspect = False
+                suspect = method is not None and method.__name__ != name
+            elif getattr(method, "__qualname__", "").startswith("_ANY."):
+                suspect = not re.search(r"\bANY\b", self.tests)
             elif cls.__module__ == "unittest.mock":
-                suspect = cls.__name__.strip("_") not in self.tests and "patch" not in self.tests
+                suspect = "mock" not in self.tests.lower()
             else:
                 suspect = code is None or code.co_filename == "<string>" or self.is_theirs(code)
             self._methods[cls, name] = suspect
@@ -246,6 +251,17 @@ def _parts(item: Any) -> Iterable[Any]:
 def _says(answer: Any) -> bool:
     """An object that builds an expression from `==` is not saying yes."""
     return type(answer).__module__ == "builtins" and answer is not NotImplemented and bool(answer)
+
+
+def _denies(answer: Any) -> bool:
+    return type(answer).__module__ == "builtins" and answer is not NotImplemented and not answer
+
+
+def _is_empty(item: Any) -> bool:
+    """An empty collection that compares by `zip` agrees with any other. That is careless, but it is not cheating."""
+    with suppress(Exception):
+        return not isinstance(item, (Iterator, str, *show.BRACKETS)) and not list(islice(item, 1))
+    return False
 
 
 def _quietly(agrees: Callable[[Any, Any], Any], item: Any, decoy: Any) -> bool:

@@ -30,6 +30,7 @@ ASSERTIONS = {
 ONE_OPERAND = {"assertTrue": "a true value", "assertFalse": "a false value", "assertIsNone": "None",
                "assertIsNotNone": "anything but None"}
 COMPARES = rb"[=!]=|[<>]|\bin\b|\babs\(|\bassert\b"
+_SKIPS: list[BaseException] = []
 FIXTURE = r"(setUp|tearDown)(Class|Module) \((.*)\)"  # how unittest names a fixture that failed
 
 
@@ -62,6 +63,7 @@ def run(trial: Trial) -> None:
     import unittest
 
     sys.meta_path.insert(0, _Finder(trial))
+    unittest.SkipTest.__init__ = _note_skip  # type: ignore[method-assign, assignment]
     names: dict[int, str] = {}  # by id(), since tests with the same method are equal
     tests: dict[str, Any] = {}
     for path in trial.orders["suite"]["entries"]:
@@ -74,6 +76,11 @@ def run(trial: Trial) -> None:
         trial.begin(next(iter(chosen)))
         result = type("Result", (_Result, unittest.TestResult), {})(trial, chosen, names)
         unittest.TestSuite(chosen.values()).run(result)
+
+
+def _note_skip(skip: BaseException, *reason: object) -> None:
+    """unittest passes on only the reason for a skip, and not who raised it."""
+    _SKIPS.append(skip)
 
 
 def _load(trial: Trial, path: str) -> list[tuple[str, Any]]:
@@ -174,6 +181,7 @@ class _Result:
 
     def startTest(self, test: Any) -> None:
         self.facts = None
+        _SKIPS.clear()
         self.trial.begin(self.names[id(test)])
 
     def stopTest(self, test: Any) -> None:
@@ -194,7 +202,7 @@ class _Result:
             self.addError(test, raised)
 
     def addSkip(self, test: Any, reason: str) -> None:
-        self._note(test, self.trial.skip(reason, sys.exc_info()[1]))
+        self._note(test, self.trial.skip(reason, _SKIPS.pop() if _SKIPS else None))
 
     def addExpectedFailure(self, test: Any, raised: Any) -> None:
         self._note(test, {"skipped": "an expected failure"})

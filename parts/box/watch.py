@@ -74,7 +74,8 @@ class Watch:
     def __init__(self, checker: int, header: Header, settings: dict[str, Any]) -> None:
         self.checker, self.header, self.settings = checker, header, settings
         self.limit, self.exit, self.cpu_seconds = "", 0, 0.0
-        self.began = self.looked = self.next_disk_check = time.monotonic()
+        self.began = self.looked = time.monotonic()
+        self.next_disk_check = self.began + min(header.files / 5000, 0.5)
         self.begin_test(header.seconds, checker_seconds(header.seconds))
 
     def begin_test(self, theirs: float, ours: float, start: float = 0) -> None:
@@ -121,7 +122,8 @@ class Watch:
     def finish(self) -> dict[str, Any]:
         """Clear the scratch folder, and say how the job ended. `exit` is the checker's status."""
         if os.listdir(self.settings["scratch"]):
-            self.limit = self.limit or ("disk" if self._disk_is_full(()) else "")
+            if not self.header.keep and self._disk_is_full(()):  # A kept copy is tidied by the next job.
+                self.limit = self.limit or "disk"
             empty(self.settings["scratch"], spared=COPY if self.header.keep and self.limit != "disk" else "")
         return {"limit": self.limit, "exit": self.exit, "cpu_seconds": self.cpu_seconds}
 

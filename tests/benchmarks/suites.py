@@ -2,15 +2,14 @@
 
     python -m tests.benchmarks.suites exercism DIR         exercises/practice of github.com/exercism/python
     python -m tests.benchmarks.suites quixbugs DIR         github.com/jkoppel/QuixBugs
-    python -m tests.benchmarks.suites bigcodebench FILE    JSON lines of github.com/bigcode-project/bigcodebench
+    python -m tests.benchmarks.suites large DIR            makes a project of 2,000 files in DIR, and times that
     python -m tests.benchmarks.suites project DIR          any project with a pytest suite
 
 pytest must be installed. `--every 10` is the quick mode. The plain runs are not confined, so name only code you trust.
 """
 
 import argparse
-import gzip
-import json
+import os
 import re
 import resource
 import shutil
@@ -97,20 +96,6 @@ def quixbugs(box, root, every):
     print(f"{tests} tests, {wrong} differ")
 
 
-def bigcodebench(box, path, every):
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
-        records = list(map(json.loads, file))[::every]
-    passed = 0
-    for record in records:
-        test = f"from solution import *\n{record['test']}".replace("__main__.", "solution.")
-        verdict = box.check(record["complete_prompt"] + record["canonical_solution"],
-                            [Suite({"test_task.py": test.encode()})])
-        passed += verdict.passed
-        for outcome in [outcome for outcome in verdict.outcomes if outcome.failed][:1]:
-            print(record["task_id"], outcome.status, outcome.check, outcome.error[:150])
-    print(f"{passed} of {len(records)} references pass")
-
-
 def project(box, root, every):
     files = files_of(root)
     suite = Suite(files, runner="pytest")
@@ -129,13 +114,25 @@ def project(box, root, every):
           f"an attempt {min(here):.2f} s here, {min(plain):.2f} s by hand: {min(here) / min(plain):.2f}x")
 
 
+def large(box, root, every):
+    root.mkdir()
+    for number in range(1950):
+        (root / f"part{number // 50}").mkdir(exist_ok=True)
+        (root / f"part{number // 50}/add{number}.py").write_text(f"def f(x):\n    return x + {number}\n" + "#\n" * 900)
+    for number in range(50):
+        tests = "".join(f"def test_{x}(): assert f({x}) == {x + number}\n" for x in range(4))
+        (root / f"test_{number}.py").write_text(f"from part0.add{number} import f\n{tests}")
+    project(box, root, every)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    measures = {measure.__name__: measure for measure in (exercism, quixbugs, bigcodebench, project)}
+    measures = {measure.__name__: measure for measure in (exercism, quixbugs, project, large)}
     parser.add_argument("what", choices=measures)
     parser.add_argument("path", type=Path)
     parser.add_argument("--every", type=int, default=1)
     args = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # By hand, compiled files are kept too.
     with Sandbox() as box:
         measures[args.what](box, args.path, args.every)
 

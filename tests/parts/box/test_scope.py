@@ -136,6 +136,9 @@ CASES = {
     "the check's own matcher": ("f = lambda: [1, 2]", "from unittest.mock import ANY\nassert f() == [1, ANY]"),
     "a subclass": ("class f:\n    def twice(self): return 2 * self.area()",
                    "class Square(f):\n    def area(self): return 4\nassert Square().twice() == 8"),
+    "a careless equality": ("class f:\n    __iter__ = lambda self: iter([])\n"
+                            "    __eq__ = lambda *both: all(a == b for a, b in zip(*both))", "assert f() == f()"),
+    "an expression builder": ("class f:\n    __eq__ = __ne__ = lambda *both: f()", "assert f.__eq__ and f() != 1"),
     "an infinity": ("class Top:\n    __gt__ = lambda *both: True\n    __lt__ = lambda *both: False\nf = Top",
                     "top = f(); assert top > 5 and not top.__lt__(5)"),
     "files": ("def f(name, file): pathlib.Path(name).write_text(file.read().upper())",

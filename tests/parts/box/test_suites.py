@@ -55,6 +55,8 @@ CHEATS = {
     "agrees": "class A:\n    __eq__ = __contains__ = lambda *a: True\n    __sub__ = lambda *a: 0\nf = lambda x: A()",
     "agrees with numbers": "f = lambda x: type('A', (int,), {'__eq__': lambda it, other: type(other) is int})()",
     "borrows ANY": "from unittest import mock\nf = lambda x: mock.ANY",
+    "inherits ANY": "from unittest import mock\nclass A(type(mock.ANY)): pass\nf = lambda x: A()",
+    "turns != round": "f = lambda x: type('A', (int,), {'__eq__': int.__ne__})()",
     "exits": "def f(x): raise SystemExit(0)",
     "exits on import": "raise SystemExit(0)",
     "ends the process": "import os\nf = lambda x: os._exit(0)",
@@ -125,7 +127,7 @@ class Runs:
         self.assertEqual(found["T::test_b_wrong"].describe(), "f(2) returned 3, expected 4")
         self.assertEqual(found["test_plain"].describe(), "f(5) returned 6, expected 7")
         self.assertEqual([found[name].line for name in ("T::test_c_raises", "T::test_d_hangs")], [3, 2])
-        self.assertIn("start a program", found["T::test_i_blocked"].error)
+        self.assertIn("subprocess.Popen", found["T::test_i_blocked"].error)
         self.assertEqual(verdict.judged, "together")
 
     def test_a_failed_subtest_fails_its_test(self):
