@@ -13,12 +13,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lab.cluster import marks, table
-from lab.cluster.marks import BULLET, TEMPLATE, unmarked
+from lab.cluster.marks import BULLET, TEMPLATE
 from lab.cluster.story import Story, limited, note, too_many
 from parts import files, limits
 from parts.errors import InputError
-
-__all__ = ["Backlog", "Story", "from_lines", "how_many", "read", "unmarked"]
 
 HEADING = re.compile(r"#{1,6}\s|.{1,60}:$|[\W\d_]*$")
 UNDERLINE = re.compile(r"={3,}|-{3,}")

@@ -109,6 +109,10 @@ def _failure(result: Result) -> str:
     """Why a run failed. A reply that ended early is named first, as it is the cause of whatever its code then did."""
     if result["passed"] is not False:
         return ""
+    if result.get("kind") == "stories":
+        from lab.stories.result import failure, stored
+
+        return sys.intern(failure(stored(result)))
     endings = [attempt["ending"] for attempt in result["attempts"]]
     if not result["code"]:
         return sys.intern(next(filter(None, endings), "no code"))
@@ -151,9 +155,10 @@ def rebuild_page(folder: str, ux: int | None) -> None:
     result = record.read(folder)
     with _fields_of(os.path.join(folder, record.FILE)):
         if result.get("kind") == "stories":
-            from lab import stories
+            from lab.stories import stories_page
+            from lab.stories.result import stored
 
-            stories.write_page({**result, "ux": ux}, folder)
+            stories_page.write(stored(result), folder, ux)
         else:
             run_page.write(result, folder, ux)
 

@@ -67,9 +67,9 @@ class OneBacklog(NamedTuple):
 
     def solve(self, strategy: str, model: Model, box: Sandbox, settings: agents.Settings,
               folder: str) -> Mapping[str, object]:
-        from lab import stories
+        from lab.stories import running
 
-        return stories.solve(self.backlog, strategy.startswith(CLUSTERED), model, box, settings, folder)
+        return running.build(self.backlog, strategy.startswith(CLUSTERED), model, box, settings, folder)
 
 
 Subject = Union[OneTask, OneBacklog]

@@ -1,13 +1,33 @@
-"""What the models are told about a backlog."""
+"""What the models are told about a backlog. parts/dialogue/project_prompts.py adds the code and each agent's order."""
 
 from string import Template
 
-BUILD = Template("""\
-Write a Python module that implements these user stories:
+BEGIN = Template("""\
+Write a small program for these user stories:
 
 $stories
 
-Give each story a function or a method with a clear name. Keep the data in memory.""")
+In main.py, class App keeps all the data in memory and has one method for each story. App() takes no arguments. \
+A method takes only strings and numbers, and returns its result. Any other file holds only a class for the data. \
+Write no menu, input() or example of use.""")
+
+# The project tools show the engineer the code that a description names.
+GROW = Template("""\
+In $home, add one method to class App for each of these user stories:
+
+$stories
+
+Use the same data as $known. A method takes only strings and numbers, and returns its result.""")
+
+GROW_WITHOUT_APP = Template("""\
+Add these user stories to the program in $home, using the data that it already keeps:
+
+$stories""")
+
+MEND = Template("$fault\n\nMend that in $home. Each class sets up its data in `__init__`.")
+
+DOES_NOTHING = "The code that was written does nothing."
+DOES_NOT_RUN = Template("The program does not run: $why")
 
 RECOVER_SYSTEM = "You are the architect on a software team. You read code and say what its users can do with it."
 

@@ -9,27 +9,61 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from lab.cluster import matching, reading, words
+from lab import metrics as measure
+from lab.cluster import marks, matching, words
 from lab.stories import prompts
-from parts.analysis import syntax
+from lab.stories.result import Estimate, Match
+from parts import files, limits, terminal
+from parts.analysis import shape, syntax
+from parts.errors import InputError
 from parts.models.chat import Model, Reply, Request
 
 if TYPE_CHECKING:
     from agents import Settings
 
 EXCERPT = 6000  # characters of code in one request: about 1,500 tokens
+MOST_CALLS = 50  # for --from, unless --budget says otherwise
 TEMPERATURE = 0.2
 MAX_TOKENS = 600
 STORY = re.compile(r"\bas (?:an?|the) [^\n]{1,80}?\bI\b[^\n]{4,}", re.IGNORECASE)
 QUOTED_WORDS = 6  # a string this long that is part of a story is a quotation of it
 
-Result = dict[str, Any]
+
+def read_code(path: str, originals: Sequence[str], budget: int) -> tuple[list[str], list[str]]:
+    """The code at `path` in excerpts, one for each call, and notes on what could not be read as Python."""
+    problems: dict[str, measure.Problem] = {}
+    names = measure.find_files([path], problems)
+    notes = [f"{name} could not be searched, so it was left out." for name in problems]
+    sources, size, works = [], 0, False
+    too_much = InputError(f"{path}: reading it would take more than {terminal.count(budget, 'model call')}; "
+                          "give --from a smaller part, or raise --budget")
+    for name in names:
+        source = files.read_text(name, limits.SOURCE_FILE)
+        try:
+            source = bare(source, originals)
+            works = works or not shape.is_empty(syntax.parse(source))
+        except SyntaxError:
+            works = True
+            notes.append(f"{name} is not valid Python, so it was read with its comments, which may quote stories.")
+        sources.append(source)
+        size += len(source)
+        if size > budget * EXCERPT:
+            raise too_much
+    if not works:
+        raise InputError(f"{path}: holds no code that does anything; --from takes a source file, or a folder of "
+                         "Python files")
+    found = excerpts(sources)
+    if len(found) > budget:
+        raise too_much
+    return found, notes
 
 
-def bare(source: str, originals: Sequence[str] = ()) -> str:
+def bare(source: str, originals: Sequence[str] = (), placeholders: bool = True) -> str:
     """Python without comments, docstrings or strings that quote a story. Raises SyntaxError.
+
+    Without `placeholders`, a function that does nothing is left out too, as its name alone would pass for a story.
 
     >>> print(bare('def pay():\\n    "Pay a fee."\\n    print("As a guest, I want to pay")  # fees'))
     def pay():
@@ -44,6 +78,9 @@ def bare(source: str, originals: Sequence[str] = ()) -> str:
             node.value = ast.Constant(...)
         if isinstance(node, (ast.Module, *syntax.DEFINITIONS)) and len(node.body) > 1 and ast.get_docstring(node):
             del node.body[0]
+        if isinstance(node, (ast.Module, ast.ClassDef)) and not placeholders:
+            node.body = [each for each in node.body
+                         if not (isinstance(each, syntax.FUNCTIONS) and shape.is_empty(each))] or [ast.Pass()]
     try:
         return ast.unparse(tree)
     except (RecursionError, ValueError):
@@ -64,7 +101,8 @@ def excerpts(sources: Iterable[str]) -> list[str]:
 def ask(excerpt: str, model: Model, settings: Settings) -> Reply:
     temperature = TEMPERATURE if settings.temperature is None else settings.temperature
     request = Request("architect", prompts.RECOVER_SYSTEM, prompts.RECOVER.substitute(code=excerpt), temperature,
-                      settings.seed or 0, settings.max_tokens or MAX_TOKENS, firm_cap=bool(settings.max_tokens))
+                      settings.seed or 0, settings.max_tokens or MAX_TOKENS, firm_cap=bool(settings.max_tokens),
+                      think="on" if settings.think == "on" else "off")
     return model.ask(request, enough=_repeats)
 
 
@@ -78,22 +116,26 @@ def stories_in(text: str) -> list[str]:
     """
     text = re.sub(r"(?s)```\w+.*?(?:```|$)", "", text).replace("**", "")
     found = STORY.findall(text) or re.findall(r"(?m)^ *(?:[-*•]|\d+[.)]) +(.+)", text)
-    stories = (reading.unmarked(line).strip('"') for line in found)
+    stories = (marks.unmarked(line).strip('"') for line in found)
     return [story for story in stories if words.words(story) and "<action>" not in story]
 
 
-def estimate(originals: Sequence[str], replies: Sequence[Reply]) -> Result:
-    """Which stories seem covered, missing and invented. "story" and "nearest" are places in the two lists."""
+def estimate(originals: Sequence[str], replies: Sequence[Reply]) -> Estimate:
+    """Which stories seem covered, missing and invented."""
     answers = [reply.text.rpartition("\n")[0] if reply.cut else reply.text for reply in replies]
     recovered = list(dict.fromkeys(story for answer in answers for story in stories_in(answer)))
     forward, backward = matching.both_ways(originals, recovered)
     return {
         "recovered": recovered,
-        "covered": [match._asdict() for match in forward if match.similarity >= matching.MATCH],
-        "missing": [match._asdict() for match in forward if match.similarity < matching.MATCH],
-        "invented": [match._asdict() for match in backward if match.similarity < matching.MATCH],
+        "covered": [_stored(match) for match in forward if match.similarity >= matching.MATCH],
+        "missing": [_stored(match) for match in forward if match.similarity < matching.MATCH],
+        "invented": [_stored(match) for match in backward if match.similarity < matching.MATCH],
         "threshold": matching.MATCH,
     }
+
+
+def _stored(match: matching.Match) -> Match:
+    return {"story": match.story, "nearest": match.nearest, "similarity": match.similarity}
 
 
 def _quotes(text: str, backlog: str) -> bool:
