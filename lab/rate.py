@@ -12,6 +12,7 @@ import sys
 from lab import report
 from lab.experiments import results, store
 from parts import terminal
+from parts.box.checks import Files
 from parts.cli import options
 from parts.errors import InputError
 from parts.results import record
@@ -31,7 +32,8 @@ def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     result = record.read(folder)
     if not result["code"] or not isinstance(result["code"], str):
         raise InputError(f"{folder}: this run has no program to rate")
-    score = args.score or _trial(result["code"], args.isolation, args.timeout, args.packages, args.python)
+    program = result["files"] if len(result["files"]) > 1 else result["code"]
+    score = args.score or _trial(program, args.isolation, args.timeout, args.packages, args.python)
     if score is None:
         terminal.say("Not rated.")
         return {"run_dir": folder, "ux": None}, 0
@@ -50,7 +52,8 @@ def _run_folder(given: str) -> str:
     return folder
 
 
-def _trial(code: str, isolation: str, timeout: float, packages: tuple[str, ...], python: str | None) -> int | None:
+def _trial(code: str | Files, isolation: str, timeout: float, packages: tuple[str, ...],
+           python: str | None) -> int | None:
     """Let the user try the program, then ask for its score."""
     if not sys.stdin.isatty():
         raise InputError("trying a program needs a terminal; to rate it without, give a score from 1 to 5")

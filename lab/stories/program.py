@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import main
 from lab.stories import prompts
-from parts.analysis import shape, statements, syntax
+from parts.analysis import shape, syntax
 from parts.workspace import new_tests, source
 from parts.workspace.snapshot import Project
 
@@ -78,36 +78,36 @@ class Program:
 
     @cached_property
     def work(self) -> set[str]:
-        """The code that does something: the functions with a body, or the lines of a script that has no function.
+        """The code that does something: the commands, or else the functions, or else the calls of a plain script.
 
         Imports, constants, placeholders and constructors only prepare for it.
         """
-        if self.commands and all(map(shape.is_empty, self.commands.values())):
-            return set()
-        found = [source.read(text) for text in self.sources.values()]
-        functions = [(file, node) for file in found for _, node in file.definitions
-                     if isinstance(node, syntax.FUNCTIONS)]
-        if functions:
+        if self.commands:
+            file = source.read(self.sources[self.home])
+            return {file.text(node).strip() for node in self.commands.values() if not shape.is_empty(node)}
+        files = [source.read(text) for text in self.sources.values()]
+        nodes = [(file, node) for file in files for node in syntax.walk([file.tree])]
+        if functions := [(file, node) for file, node in nodes if isinstance(node, syntax.FUNCTIONS)]:
             return {file.text(node).strip() for file, node in functions
                     if not (node.name.startswith("__") or shape.is_empty(node))}
-        return {ast.dump(node) for file in found for node in syntax.walk([file.tree])
+        return {file.text(node).strip() for file, node in nodes
                 if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)}
 
     def fault(self, before: Program, box: Sandbox) -> str:
         """Why this version cannot take the place of the one `before`, or "" if it can."""
-        if self.work <= before.work:
+        if not self.work - before.work:
             return prompts.DOES_NOTHING
         # The second round meets the data that the first one made.
         typed = 2 * "".join(f"{name}{' 1' * (len(node.args.args) - 1)}\n" for name, node in self.commands.items())
         outcome = box.check(self.runnable(), [TRY_COMMANDS.format(crash=NEVER_MEANT, typed=typed)]).outcomes[0]
-        if outcome.passed or "EOFError" in outcome.error:  # A program that waits for input has started.
-            return ""
         if crash := re.search(NEVER_MEANT, outcome.error):
             return f"App.{crash[0]}"
-        return prompts.DOES_NOT_RUN.substitute(why=outcome.error or outcome.status)
+        # A program with an interface of its own has started, if it asks for input or for arguments.
+        asks = not self.commands and re.search(r"EOFError|exited with status 2\b", outcome.error)
+        return "" if outcome.passed or asks else prompts.DOES_NOT_RUN.substitute(why=outcome.error or outcome.status)
 
     def placeholders(self) -> list[str]:
-        return [name for name, node in self.commands.items() if statements.is_hollow(node)]
+        return [name for name, node in self.commands.items() if shape.is_empty(node)]
 
     def measured(self) -> Entry | None:
         """The sources as one. Lint depends on where a line stands, so that is found file by file."""

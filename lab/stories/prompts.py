@@ -26,7 +26,7 @@ $stories""")
 
 MEND = Template("$fault\n\nMend that in $home. Each class sets up its data in `__init__`.")
 
-DOES_NOTHING = "The code that was written does nothing."
+DOES_NOTHING = "The new code does nothing that a user can reach."
 DOES_NOT_RUN = Template("The program does not run: $why")
 
 RECOVER_SYSTEM = "You are the architect on a software team. You read code and say what its users can do with it."

@@ -112,7 +112,7 @@ def stored(found: Mapping[str, Any]) -> Result:
 def failure(result: Result) -> str:
     """Why a build failed, in the words of a comparison's table."""
     ending = next((part["ending"] for part in result["parts"] if part["fault"] and part["ending"]), "")
-    return ending or ("the agents' checks" if result["code"] else "no working code")
+    return ending or ("the agents' checks" if result["code"] else "no code")
 
 
 def spend(usage: record.Usage, more: record.Usage) -> None:

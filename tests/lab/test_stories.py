@@ -1,44 +1,53 @@
 """`stories` in both directions, with a scripted model and the real sandbox."""
 
-import contextlib
-import io
 import json
 import re
 import unittest
 
-import agents
 import sandbox
-from lab import stories
-from lab.cluster import grouping, reading
-from lab.stories import building, recovery
-from parts import transcript
+from lab.cluster import grouping
+from lab.stories import building, prompts, recovery
+from lab.stories.program import Program
 from parts.models.chat import Reply
 from tests import support
+from tests.pages import HOSTILE, Page, sheet
+from tests.scripts import block
 from tests.server import Raw, Server, Text, role_of
 
 SAMPLE = support.ROOT / "docs" / "examples" / "library.txt"
 RECOVERED = "Here they are:\n1. As a user, I want to borrow books.\n2. As a user, I want to order pizza.\n"
-PROGRAM = '''```python
-def handle():
-    """As a member, I want to renew the loan of a book."""
-    return "{subject}"  # so that I can finish reading it
+LEDGER = "# ledger.py\nclass Ledger:\n    def __init__(self):\n        self.lines = []"
+APP = """\
+# main.py
+from ledger import Ledger
 
-if __name__ == "__main__":
-    print(handle())
-```'''
+class App:
+    def __init__(self):
+        self.ledger = Ledger()
+"""
+METHOD = '''
+    def {subject}(self, name):
+        """As a member, I want to renew the loan of a book."""
+        self.ledger.lines.append(name)  # so that I can finish reading it
+        return self.ledger.lines
+'''
+FORGETS = "class App:\n    def __init__(self):\n        self.rooms = []\n    def room(self):\n        return self.rooms"
+CRASHES = "class App:\n    def room(self, name):\n        return self.ledger.rooms"
 
 
-def team(broken=None):
-    """A model whose program prints the subject of the stories that it is shown."""
+def team(**replies):
+    """A model that adds a method named after the subject of its stories, unless `replies` has one for that subject."""
 
     def reply(body):
         prompt = body["messages"][-1]["content"]
         if "Write the user stories" in prompt:
             return RECOVERED
-        subject = max(("book", "room", "fine"), key=prompt.count)
-        code = PROGRAM.format(subject=subject).replace("def ", "@missing\ndef " if subject == broken else "def ")
-        tests = f"```python\nassert handle() == '{subject}'\n```"
-        return {"architect": "Print the subject.", "engineer": code, "tester": tests}[role_of(body)]
+        asked = " ".join(re.findall("(?m)^- .*", prompt))
+        subject = max(("book", "room", "fine"), key=asked.count) if asked else "mend"
+        start = f"{block(LEDGER)}\n```python\n{APP}" if "small program" in prompt else "```python\nclass App:"
+        return {"architect": "ledger.py: Ledger\nmain.py: App",
+                "engineer": replies.get(subject) or f"{start}{METHOD.format(subject=subject)}```",
+                "tester": block(f"assert App().{subject}('a') == ['a']")}[role_of(body)]
 
     return reply
 
@@ -53,49 +62,93 @@ class Command(unittest.TestCase):
         self.assertNotIn("Traceback", self.done.stderr)
         return json.loads(self.done.stdout or "{}")
 
-    def test_cluster_by_cluster_and_back(self):
+    def typed(self, text):
+        """What the saved program answers."""
+        saved = {path.name: path.read_text(encoding="utf-8") for path in self.out.glob("*.py")}
+        with sandbox.Sandbox() as box:
+            return box.probe(saved, [f"str(run({text!r}))"])[0].got
+
+    def test_clusters_grow_one_program_whose_parts_share_their_data(self):
         result = self.stories(team(), "--clustered")
         self.assertEqual((self.done.returncode, result["passed"], result["verified"]), (0, None, False))
         self.assertEqual(sorted(n for part in result["parts"] for n in part["stories"]), list(range(18)))
-        self.assertEqual([each["new"] for each in result["renamed"]], ["handle_2", "handle_3"])
-        self.assertIn({"check": "Part 2 still passes its 1 test", "passed": True, "fault": ""}, result["checks"])
-        self.assertEqual(result["usage"]["calls"], len(self.requests))
-        with sandbox.Sandbox() as box:
-            code = (self.out / "solution.py").read_text(encoding="utf-8")
-            self.assertTrue(box.check(code, [r"assert run('', '3') == 'fine\n'"]).passed)
+        self.assertEqual(([part["tests"] for part in result["parts"]], result["usage"]["calls"]),
+                         ([1, 1, 1], len(self.requests)))
+        self.assertEqual(json.loads((self.out / "result.json").read_text()), result)
+        self.assertEqual(self.typed("book 1\nroom 2\nfine 3\n").count("[1, 2, 3]"), 1)
         self.assertIn(0, [match["story"] for match in result["estimate"]["covered"]])
         self.assertIn(1, [match["story"] for match in result["estimate"]["missing"]])
         self.assertEqual([match["story"] for match in result["estimate"]["invented"]], [1])
-        self.assertRegex((self.out / "report.html").read_text(encoding="utf-8"), "(?s)Not verified.*not a test")
-        self.assertNotRegex(json.dumps(self.requests[-1]), "renew|finish reading|member")
-        for system, *_ in self.requests:
-            self.assertEqual(len(re.findall("architect|engineer|tester", system["content"].split(".")[0])), 1)
+        self.assertRegex(Page(self.out / "report.html").text, "(?s)Not verified.*not a test.*ledger.py.*Halstead")
+        self.assertNotRegex(json.dumps(self.requests[-1]), "renew|finish reading|member|unittest|shlex")
 
-    def test_a_part_that_does_not_load_is_left_out_and_named(self):
-        result = self.stories(team(broken="room"), "--clustered", "--strategy", "direct")
-        self.assertEqual((self.done.returncode, result["passed"]), (1, False))
-        self.assertEqual([bool(part["fault"]) for part in result["parts"]], [False, True, False])
-        self.assertIn("no code that loads for 6 of 18 stories", self.done.stderr)
-        self.assertNotIn("missing", result["code"])
+    def test_a_step_that_fails_leaves_the_last_working_version(self):
+        for code, why in (("import os", "does nothing"), ("def room(): return 1", "does nothing"),
+                          (FORGETS, "no attribute 'ledger'"), (CRASHES, "App.room failed: AttributeError")):
+            with self.subTest(code):
+                result = self.stories(team(room=block(code), mend="No."), "--clustered", "--budget", 3)
+                self.assertEqual((self.done.returncode, result["passed"]), (1, False))
+                self.assertEqual([bool(part["fault"]) for part in result["parts"]], [False, True, False])
+                self.assertIn(why, result["parts"][1]["fault"])
+                self.assertIn("no working code for 6 of 18 stories", self.done.stderr)
+                self.assertEqual(result["commands"], ["book", "fine"])
+                self.assertEqual((self.out / "main.py").read_text(), result["code"])
 
-    def test_the_whole_backlog_and_its_replay(self):
-        live = self.stories(team(), "--strategy", "cot")
+    def test_a_command_that_crashes_is_mended_within_the_budget(self):
+        script = team(room=block(CRASHES), mend=block("class App:" + METHOD.format(subject="room")))
+        result = self.stories(script, "--clustered", "--strategy", "repair")
+        self.assertEqual((result["passed"], result["commands"]), (None, ["book", "room", "fine"]))
+        self.assertIn("self.lines = []", self.requests[2][-1]["content"])
+        self.assertTrue(all((self.out / link).exists() for link in Page(self.out / "report.html").values("href")))
+        for stingy in (("--strategy", "repair", "--budget", 1), ("--strategy", "direct", "--budget", 5)):
+            self.assertEqual(self.stories(script, "--clustered", *stingy)["commands"], ["book", "fine"])
+
+    def test_after_a_failed_first_step_the_next_begins_the_program(self):
+        result = self.stories(team(book="I cannot."), "--clustered", "--strategy", "direct")
+        self.assertEqual(result["commands"], ["room", "fine"])
+
+    def test_a_dead_server_costs_only_the_step_under_way(self):
+        self.stories(team(room=Raw(400, {"error": "no"})), "--clustered", "--strategy", "direct")
+        self.assertEqual(self.done.returncode, 3)
+        self.assertIn("[1]", self.typed("book 1\n"))
+
+    def test_the_whole_backlog_and_a_replay(self):
+        self.stories(team(), "--strategy", "cot")
         self.assertEqual(self.requests[0][-1]["content"].count("- As a"), 18)
-        again = self.stories([""], "--strategy", "cot", "--replay", self.out / "transcript.jsonl")
-        self.assertEqual((again["code"], again["estimate"]), (live["code"], live["estimate"]))
+        live = self.stories(team(), "--clustered")
+        again = self.stories([""], "--clustered", "--replay", self.out / "transcript.jsonl")
+        self.assertEqual((again["files"], again["estimate"]), (live["files"], live["estimate"]))
         self.assertEqual((again["source"], self.requests), ("replay", []))
 
-    def test_a_model_that_gives_no_code(self):
-        for way in ((), ("--clustered",)):
-            result = self.stories(["I cannot."], "--strategy", "direct", *way)
-            self.assertEqual((self.done.returncode, result["estimate"], result["credibility"]), (1, None, {"score": 0}))
+    def test_nothing_is_recovered_from_code_that_does_nothing(self):
+        cut = Text("```python\nimport os\nimport sys\n", finish="length")
+        for reply in ("I cannot.", block("class App:\n    def lend(self): pass"), cut):
+            for way in ((), ("--clustered",)):
+                result = self.stories([reply], "--strategy", "direct", "--max-tokens", 50, *way)
+                self.assertEqual((self.done.returncode, result["estimate"], result["files"], result["credibility"]),
+                                 (1, None, {}, {"score": 0}))
+                self.assertNotIn("Write the user stories", json.dumps(self.requests))
+        self.assertIn("cut off at the token limit", self.done.stderr)
 
-    def test_the_token_limit_is_named_as_a_cause(self):
-        half = Text("```python\ndef lend(book):\n    if book ==", finish="length")
-        result = self.stories([half], "--strategy", "cot")
-        self.assertRegex(result["checks"][0]["fault"], "syntax error.*token limit")
+    def test_a_placeholder_among_commands_fails_and_is_not_recovered(self):
+        code = f"class App:\n    def lend(self): pass\n    def count(self): return {HOSTILE!r}"
+        result = self.stories([block(code), RECOVERED], "--strategy", "direct")
+        self.assertEqual((result["passed"], result["checks"][-1]["fault"]),
+                         (False, "Only a placeholder was written for lend."))
+        self.assertNotIn("lend", self.requests[-1][-1]["content"])
+        self.assertEqual(Page(self.out / "report.html").active(), [])
+
+    def test_the_token_limit_is_named_when_it_cuts_the_recovery(self):
         result = self.stories([Text(RECOVERED, finish="length")], "--from", SAMPLE)
         self.assertIn("raise --max-tokens", result["notes"][-1])
+
+    def test_a_comparison_builds_and_says_why_a_build_failed(self):
+        out = support.folder(self) / "out"
+        with Server(team(fine=block("import os"))) as server:
+            support.cli("compare", "--stories", SAMPLE, "--strategy", "direct", "--strategy", "clustered-direct",
+                        "--model", "m", "--out", out, env={"OLLAMA_HOST": server.url})
+        self.assertEqual({row["strategy"]: (row["calls"], row["failure"]) for row in sheet(out)},
+                         {"direct": ("1", ""), "clustered-direct": ("3", "the agents' checks")})
 
     def test_a_backlog_beyond_the_context(self):
         self.stories([Raw(400, {"error": "the input length exceeds the context length"})], "--strategy", "direct")
@@ -115,23 +168,69 @@ class Command(unittest.TestCase):
     def test_bad_usage_calls_no_model(self):
         folder = support.folder(self)
         (folder / "big.py").write_text("x = 1\n" * 3000)
+        (folder / "idle.py").write_text("import os\ndef lend(): pass\n")
         for args, message in ((("--from", folder / "no.py"), "cannot be read"), (("--k", 2), "add --clustered"),
                               (("--from", support.folder(self)), "holds no code"),
+                              (("--from", folder / "idle.py"), "no code that does anything"),
                               (("--from", folder, "--budget", 1), "more than 1 model call")):
             self.stories([""], *args)
             self.assertEqual((self.done.returncode, self.requests, self.out.exists()), (2, [], False))
             self.assertIn(message, self.done.stderr)
 
 
+class Versions(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.box = sandbox.Sandbox()
+        cls.addClassCleanup(cls.box.close)
+
+    def fault(self, code):
+        return Program({"main.py": code}).fault(Program({}), self.box)
+
+    def test_code_that_only_prepares_does_nothing(self):
+        for code in ("import os", "GAMES = {}", "class App:\n    def __init__(self): self.games = {}",
+                     "def main(): ...\nif __name__ == '__main__': main()",
+                     "def helper(): return 1\nclass App:\n    def play(self): return None"):
+            self.assertEqual(self.fault(code), prompts.DOES_NOTHING, code)
+
+    def test_a_command_may_refuse_its_arguments(self):
+        for body in ("raise ValueError('no game')", "return {}[name]", "return name.strip()", "return {}.get(name).x"):
+            self.assertEqual(self.fault(f"class App:\n    def play(self, name): {body}"), "", body)
+
+    def test_a_crash_that_no_argument_excuses_is_a_fault(self):
+        for body, why in (("return games", "NameError"), ("return [].add(name)", "AttributeError"),
+                          ("return self.play()", "TypeError"), ("raise SystemExit(3)", "does not run")):
+            self.assertIn(why, self.fault(f"class App:\n    def play(self, name): {body}"))
+        self.assertIn("does not run", self.fault("class App:\n  def __init__(self, x): pass\n  def go(self): return 1"))
+
+    def test_a_program_without_app_is_started_as_it_is(self):
+        for code in ("print(input())", "import argparse\nargparse.ArgumentParser().error('give a name')"):
+            self.assertEqual(self.fault(code), "", code)
+        self.assertIn("ZeroDivisionError", self.fault("if __name__ == '__main__': print(1 / 0)"))
+
+    def test_the_console(self):
+        code = ("class Game:\n    def __init__(self, name): self.name = name\n"
+                "class App:\n    def new(self, name: str, size=2): return [Game(name), size]\n"
+                "    def drop(self, name): {1: 0}.pop(name)\n    def _hidden(self): return 1")
+        answers = {"new 7 8": "[{'name': '7'}, 8]", "new 'a b'": "[{'name': 'a b'}, 2]", "drop 1": "Done.",
+                   "new": "Usage: new NAME [SIZE]", "drop x": "drop failed: KeyError: 'x'",
+                   "new 'a": "No closing quotation.", "_hidden": "The commands are:\n  new NAME [SIZE]\n  drop NAME"}
+        typed = "\n".join([*answers, "quit", "drop 1"])
+        check = f"assert run({typed!r}).split('\\n> ')[1:] == {[*answers.values(), '']!r}"
+        verdict = self.box.check(Program({"poker/app.py": code}).runnable(), [check])
+        self.assertTrue(verdict.passed, verdict.outcomes)
+
+
 class Parts(unittest.TestCase):
-    def test_solve_as_compare_calls_it(self):
-        model = transcript.Replay([{"role": "engineer", "reply": PROGRAM}] * 3)
-        folder = support.folder(self)
-        with sandbox.Sandbox() as box, contextlib.redirect_stderr(io.StringIO()):
-            result = stories.solve(reading.read(str(SAMPLE)), True, model, box,
-                                   agents.Settings(strategy="direct"), str(folder))
-        self.assertEqual((result["strategy"], result["usage"]["calls"]), ("clustered-direct", 3))
-        self.assertEqual(json.loads((folder / "result.json").read_text())["code"], result["code"])
+    def test_a_step_names_a_few_methods_however_many_there_are(self):
+        names = [*(f"step_{number}" for number in range(200)), "pay_fine"]
+        program = Program({"main.py": "class App:\n" + "".join(f"    def {name}(self): return 1\n" for name in names)})
+        named = re.findall(r"App\.(\w+)", building.describe(["I want to waive a fine"], program))
+        self.assertEqual((named[:3], len(named)), (["__init__", "step_0", "pay_fine"], building.KNOWN + 1))
+
+    def test_pieces_follow_the_backlog(self):
+        pieces = building.by_cluster([grouping.Cluster([3, 1, 2], ["room"], 1), grouping.Cluster([0], ["book"], 0)])
+        self.assertEqual(pieces, [("book", [0]), ("room", [1, 2, 3])])
 
     def test_a_large_cluster_is_split_evenly(self):
         pieces = building.by_cluster([grouping.Cluster(list(range(25)), ["loan"], 0)])
