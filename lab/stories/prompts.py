@@ -24,6 +24,8 @@ Add these user stories to the program in $home, using the data that it already k
 
 $stories""")
 
+THINK_FIRST = "\n\nBefore the code, think step by step about the data that each story needs."
+
 MEND = Template("$fault\n\nMend that in $home. Each class sets up its data in `__init__`.")
 
 DOES_NOTHING = "The new code does nothing that a user can reach."

@@ -115,6 +115,7 @@ class Command(unittest.TestCase):
     def test_the_whole_backlog_and_a_replay(self):
         self.stories(team(), "--strategy", "cot")
         self.assertEqual(self.requests[0][-1]["content"].count("- As a"), 18)
+        self.assertIn("step by step", self.requests[0][-1]["content"])
         live = self.stories(team(), "--clustered")
         again = self.stories([""], "--clustered", "--replay", self.out / "transcript.jsonl")
         self.assertEqual((again["files"], again["estimate"]), (live["files"], live["estimate"]))
