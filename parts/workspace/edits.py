@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parts.analysis import statements, syntax
+from parts.analysis import shape, statements, syntax
 from parts.analysis.statements import IMPORTS
 from parts.box.checks import Files
 from parts.dialogue import imports as standard
@@ -170,3 +170,11 @@ def written(project: Project, files: Files) -> str:
         given = statements.uses(*nodes) - statements.BUILTINS - undefined(project, path, text)
         found += [f"{name} = None" for name in sorted(given - statements.binds(*nodes))] + [*map(ast.unparse, nodes)]
     return "\n\n\n".join(found or ["pass"]) + "\n" if files else ""
+
+
+def does_nothing(project: Project, files: Files) -> bool:
+    """Whether all that was written is placeholders, or new files of imports alone."""
+    if all(path not in project.files and shape.is_empty(source.read(text).tree) for path, text in files.items()):
+        return True
+    nodes = [dict(outline.units(source.read(files[path])))[name] for path, name in changed_places(project, files)]
+    return bool(nodes) and all(isinstance(node, syntax.FUNCTIONS) and statements.is_hollow(node) for node in nodes)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from parts.box.checks import Check, Outcome, Suite
 from parts.dialogue import plans
 from parts.dialogue import project_prompts as words
-from parts.dialogue.trial import OPINION_SECONDS, Report
+from parts.dialogue.trial import DOES_NOTHING, OPINION_SECONDS, Report
 from parts.results import record
 from parts.workspace import edits, focus, new_tests, patch, suite
 from parts.workspace.edits import Change
@@ -129,6 +129,8 @@ class ProjectTrial:
         files, notes, problems = self.changes[code]
         if not files:
             return problems or [" ".join([words.NO_CHANGE, *notes[:1]])]
+        if edits.does_nothing(self.project, files):
+            return [*problems, DOES_NOTHING]
         unknown = {path: edits.undefined(self.project, path, text) for path, text in files.items()}
         return problems + [words.UNDEFINED.format(path=path, names=", ".join(sorted(names)))
                            for path, names in unknown.items() if names]

@@ -49,6 +49,14 @@ class Library(unittest.TestCase):
         self.assertIn("x += 40\n", model.prompts[1][0])
         self.assertLess(sum(len(prompt) for prompt, _ in model.prompts), 3000)
 
+    def test_placeholders_are_no_change(self):
+        for files, code in (
+            ({}, "# main.py\nimport os"),
+            ({}, "# main.py\ndef f():\n    pass"),
+            ({"a.py": "X = 1\n"}, "# a.py\ndef f():\n    ..."),
+        ):
+            self.assertIs(solve(files, Scripted(engineer=f"```python\n{code}\n```"), "Add f")["passed"], False, code)
+
     def test_a_new_program_from_an_empty_project(self):
         model = Scripted(
             architect="main.py: starts\nshop/db.py: load()",
