@@ -1,54 +1,58 @@
 """Makes new inputs from known calls, by changing their arguments a little. It costs no tokens.
 
 Two right programs may differ on an input that the description rules out, which would be a false
-dispute. So a new value keeps what all known values in its place have in common: their sign, their
-characters, their length or their order.
+dispute. So a whole argument is empty, zero or negative only if a known one is. Those `edges` are
+worth trying only where a user is there to say what they should give.
 """
 
 from __future__ import annotations
 
 import ast
 import random
-from collections.abc import Sequence
-from typing import Any
+import string
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from parts.analysis import statements, syntax
 
-MOST = 40
-TRIES = 8  # for each input wanted, as a change may give a call that is known already
+MOST = 80
+TRIES = 4  # for each input wanted, as a change may give a call that is known already
 LONGEST = 300  # characters in a call
+STRANGERS = (" ", " ", ".", "!", "_", "-", "0", "7")  # characters that examples tend to leave out
+ANYTHING = (True, None, 0, -1, 2.0, "", "1", [])  # for a list that holds several types already
 
 
-def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str]) -> list[str]:
+class Seed(NamedTuple):
+    """A call whose arguments are all literals."""
+
+    name: str
+    keywords: tuple[str | None, ...]  # None for an argument given by position
+    values: list[Any]
+
+    def source(self) -> str:
+        arguments = (f"{key}=" * bool(key) + _literal(value) for key, value in zip(self.keywords, self.values))
+        return f"{self.name}({', '.join(arguments)})"
+
+
+def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str], edges: bool = False) -> list[str]:
     """Variations on the calls of `names` in the examples, or if they have none, in the tester's inputs.
 
-    >>> inputs(["assert f([1, 2]) == 3"], [], ["f"])[0].startswith("f([")
-    True
+    >>> inputs(["assert f([1, 2]) == 3"], [], ["f"], edges=True)[0]
+    'f([])'
     """
-    seeds = _calls(examples, names) or _calls(proposed, names)
+    seeds = _seeds(examples, names) or _seeds(proposed, names)
     chance = random.Random(0)  # The same inputs every time, so that a replay is exact.
-    known = {_source(*seed) for seed in seeds}
-    found: dict[str, None] = {}
+    known = {seed.source() for seed in seeds}
+    found = dict.fromkeys(edge.source() for seed in seeds[:3] if edges for edge in _edges(seed))
     for _ in range(MOST * TRIES if seeds else 0):
-        name, keywords, values = chance.choice(seeds)
-        alike = [other for *shape, other in seeds if shape == [name, keywords]]
-        changed = list(values)
-        for _ in range(chance.choice((1, 1, 2, 3))):
-            place = chance.randrange(len(values))
-            changed[place] = _changed(changed[place], [other[place] for other in alike], chance)
-        source = _source(name, keywords, changed)
-        if source not in known and len(source) <= LONGEST:
-            found[source] = None
-        if len(found) == MOST:
+        found[_varied(chance.choice(seeds), seeds, chance).source()] = None
+        if len(found) >= MOST:
             break
-    return list(found)
+    return [source for source in found if source not in known and len(source) <= LONGEST]
 
 
-Seed = tuple[str, list[Any], list[Any]]  # the function, each argument's keyword or None, and the values
-
-
-def _calls(checks: Sequence[str], names: Sequence[str]) -> list[Seed]:
-    """The calls whose arguments are all literals. One that is meant to raise is no guide to good inputs."""
+def _seeds(checks: Sequence[str], names: Sequence[str]) -> list[Seed]:
+    """A call in a lambda is meant to raise, so it is no guide to good inputs."""
     found = []
     for node in syntax.walk([each.node for check in checks for each in statements.parsed(check)], (ast.Lambda,)):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in names:
@@ -56,18 +60,34 @@ def _calls(checks: Sequence[str], names: Sequence[str]) -> list[Seed]:
                 values = [ast.literal_eval(each) for each in (*node.args, *(each.value for each in node.keywords))]
             except (TypeError, ValueError):
                 continue
-            if values:
-                found.append((node.func.id, [*[None] * len(node.args), *(each.arg for each in node.keywords)], values))
-    return found
+            keywords = (*[None] * len(node.args), *(each.arg for each in node.keywords))
+            found.append(Seed(node.func.id, keywords, values))
+    return [seed for seed in found if seed.values and len(seed.source()) <= LONGEST and _is_faithful(seed)]
 
 
-def _source(name: str, keywords: Sequence[str | None], values: Sequence[Any]) -> str:
-    return f"{name}({', '.join(f'{key}=' * bool(key) + _literal(value) for key, value in zip(keywords, values))})"
+def _is_faithful(seed: Seed) -> bool:
+    """Whether its values can be written back as literals, which `...` and 1e999 cannot."""
+    return sum(isinstance(node, ast.Name) and node.id != "set" for node in ast.walk(ast.parse(seed.source()))) == 1
 
 
 def _literal(value: Any) -> str:
     """As `repr`, but a set's order does not depend on this process's hashing."""
     return f"{{{', '.join(sorted(map(repr, value)))}}}" if isinstance(value, set) and value else repr(value)
+
+
+def _edges(seed: Seed) -> Iterator[Seed]:
+    for place, value in enumerate(seed.values):
+        for edge in (type(value)(), -value if type(value) in (int, float) else value):
+            yield seed._replace(values=[*seed.values[:place], edge, *seed.values[place + 1:]])
+
+
+def _varied(seed: Seed, seeds: Sequence[Seed], chance: random.Random) -> Seed:
+    alike = [other.values for other in seeds if other[:2] == seed[:2]]
+    values = list(seed.values)
+    for _ in range(chance.choice((1, 1, 2, 3, 5, 8))):
+        place = chance.randrange(len(values))
+        values[place] = _changed(values[place], [other[place] for other in alike], chance)
+    return seed._replace(values=values)
 
 
 def _changed(value: Any, peers: Sequence[Any], chance: random.Random) -> Any:
@@ -78,54 +98,62 @@ def _changed(value: Any, peers: Sequence[Any], chance: random.Random) -> Any:
     if isinstance(value, (int, float)):
         return _number(value, peers, chance)
     if isinstance(value, str):
-        return "".join(_items(list(value), [list(peer) for peer in peers], chance))
+        return _text(value, peers, chance)
     if isinstance(value, (list, tuple)):
         return type(value)(_items(list(value), peers, chance))
     if isinstance(value, set):
-        return set(_items(sorted(value, key=repr), [sorted(peer, key=repr) for peer in peers], chance))
-    if isinstance(value, dict):
-        return _mapping(value, peers, chance)
-    return value
-
-
-def _mapping(value: dict[Any, Any], peers: Sequence[dict[Any, Any]], chance: random.Random) -> dict[Any, Any]:
-    if not value:
-        return value
-    key = chance.choice(list(value))
-    if len(value) > 1 and chance.random() < 0.25:
-        return {other: item for other, item in value.items() if other != key}
-    return {**value, key: _changed(value[key], [item for peer in peers for item in peer.values()], chance)}
+        return set(_items(sorted(value, key=repr), [tuple(sorted(peer, key=repr)) for peer in peers], chance))
+    return _mapping(value, peers, chance) if isinstance(value, dict) and value else value
 
 
 def _number(value: float, peers: Sequence[float], chance: random.Random) -> float:
-    near = chance.choice((value + 1, value - 1, value + 2, value * 2, value // 2, chance.choice(peers),
-                          chance.randint(1, 12), chance.randint(1, 40)))
-    lowest = min(peers)
-    if lowest >= 0:
-        near = max(abs(near), min(lowest, 1))
-    return type(value)(near)
+    known = chance.choice(peers)
+    near = chance.choice((value + 1, value - 1, value + 2, value // 2, -value, known, known * 2,
+                          known * 10 + chance.randint(0, 9), chance.randint(1, 12), chance.randint(1, 40)))
+    if min(peers) >= 0:
+        near = max(abs(near), min(*peers, 1))
+    return type(value)(near) if abs(near) < 1e300 else value
+
+
+def _text(value: str, peers: Sequence[str], chance: random.Random) -> str:
+    place, roll = chance.randint(0, len(value)), chance.random()
+    is_words = any(character.isalpha() for peer in peers for character in peer) and max(map(len, peers)) > 1
+    if is_words and roll < 0.15:
+        return value[:place] + chance.choice(STRANGERS) + value[place:]
+    if is_words and roll < 0.25:
+        return value[:place] + chance.choice(string.ascii_letters) + value[place + 1:]
+    return "".join(_rearranged(list(value), [character for peer in peers for character in peer], chance))
 
 
 def _items(items: list[Any], peers: Sequence[Sequence[Any]], chance: random.Random) -> list[Any]:
     pool = [item for peer in peers for item in peer]
-    if not pool:
-        return items
-    if not items:
-        return [chance.choice(pool)]
-    place, other = chance.randrange(len(items)), chance.randrange(len(items))
-    mixed = len({type(item) for item in items}) > 1
-    step = "change" if mixed else chance.choice(("change", "change", "drop", "add", "repeat", "swap", "cut"))
-    if step == "change":
-        is_character = isinstance(items[place], str) and len(items[place]) == 1
-        items[place] = chance.choice(pool) if is_character else _changed(items[place], pool, chance)
-    elif step == "drop" and len(items) > 1:
-        del items[place]
-    elif step == "add":
-        items.insert(place, chance.choice(pool))
-    elif step == "repeat":
-        items.insert(other, items[place])
-    elif step == "swap":
-        items[place], items[other] = items[other], items[place]
-    elif step == "cut":
-        items = items[min(place, other):max(place, other) + 1]
-    return items
+    kinds = {float if type(item) is int else type(item) for item in pool}
+    if len(kinds) > 2 and all(isinstance(peer, list) for peer in peers):
+        pool += ANYTHING
+    if items and (len(kinds) == 2 or chance.random() < 0.5):  # Two types are a record, whose shape must stay.
+        place = chance.randrange(len(items))
+        return [*items[:place], _changed(items[place], pool, chance), *items[place + 1:]]
+    return _rearranged(items, pool, chance)
+
+
+def _rearranged(items: list[Any], pool: Sequence[Any], chance: random.Random) -> list[Any]:
+    if not (items and pool):
+        return [chance.choice(pool)] if pool else items
+    start, end = sorted(chance.randrange(len(items)) for _ in range(2))
+    before, item, after = items[:start], items[start], items[start + 1:]
+    return chance.choice((
+        [*before, *after] or items,
+        [*before, chance.choice(pool), *after],
+        [*before, chance.choice(pool), item, *after],
+        [*items, chance.choice(pool)],
+        [*items[:end], item, *items[end:]],
+        items[start:end + 1],
+        chance.sample(items, len(items)),
+    ))
+
+
+def _mapping(value: dict[Any, Any], peers: Sequence[dict[Any, Any]], chance: random.Random) -> dict[Any, Any]:
+    key = chance.choice(list(value))
+    if len(value) > 1 and chance.random() < 0.25:
+        return {other: item for other, item in value.items() if other != key}
+    return {**value, key: _changed(value[key], [item for peer in peers for item in peer.values()], chance)}
