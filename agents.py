@@ -61,11 +61,11 @@ class Size(NamedTuple):
     jury: int  # most attempts to compare when they do not
 
 
-FUNCTION = Size(budget=26, room=1000, votes=3, jury=5)
+FUNCTION = Size(budget=26, room=1000, votes=3, jury=4)
 PROGRAM = Size(budget=10, room=3000, votes=2, jury=3)  # It costs ten times the tokens.
 PROJECT = Size(budget=6, room=1500, votes=2, jury=2)  # Its own tests decide, so few attempts are compared.
 LEAD = 2  # A dispute is decided once one behaviour is this many attempts ahead.
-STUCK = 6  # After this many attempts in a row that fail alike, another will too.
+STUCK = 6  # After this many attempts in a row that are alike, another will be too.
 PLAIN_TRIES = 3  # failed attempts before `--think auto` turns reasoning on
 PLAN_ROOM = 120  # tokens
 VARIED = 0.8  # the temperature of a draft that must differ from the last
@@ -104,7 +104,7 @@ class Run:
         self.strategy = STRATEGIES[settings.strategy]
         self.size = PROJECT if brief.project else FUNCTION if brief.kind == "function" else PROGRAM
         self.calls = Calls(model, settings, watcher, min(self.strategy.budget, self.size.budget))
-        self.trial = trial_for(brief, box, None if model.local else watcher.quoting)
+        self.trial = trial_for(brief, box, None if model.local else watcher.quoting, edges=bool(self.calls.questions))
         self.plan = ""
         self.attempts: list[Attempt] = []
 
@@ -116,7 +116,7 @@ class Run:
     def notice_files(self, reply: str) -> None:
         """A program from free text becomes a new project, if its plan or first draft is of several files."""
         if self.settings.modules and not (self.attempts or self.brief.project):
-            self.trial = trial_for(self.brief, self.trial.box, reply=reply)
+            self.trial = trial_for(self.brief, self.trial.box, reply=reply, edges=bool(self.calls.questions))
 
 
 # The loop
@@ -141,20 +141,27 @@ def reason_to_stop(run: Run) -> str:
     """Why more calls would not change the outcome, or "" if they might."""
     passing = trusted(run.attempts)
     first, second = leaders(passing)
-    latest = [attempt.report for attempt in run.attempts[-STUCK:]]
     if passing and run.trial.is_settled([attempt.report for attempt in passing], run.size.jury):
         return "every check that the agents can see passed"
-    if is_sure(run) and len(passing) >= votes_wanted(run):
-        return f"{len(passing)} independent attempts agree on every input"
+    # While the user may still be asked, it pays to go on looking for a dispute to put to them.
+    searching = run.calls.questions_left and run.calls.left and not is_stuck(run.attempts)
+    if is_sure(run) and not searching:
+        return f"{first} independent attempts agree on every input"
     if second and (first - second >= LEAD or len(passing) >= run.size.jury):
         return f"{first} of {len(passing)} attempts that pass the examples agree"
-    if len(passing) >= run.size.jury:
+    if len(passing) >= run.size.jury and not passing[0].report.answered:
         return "no input gave an answer to compare"
-    if not passing and len(latest) == STUCK and len({report.failure for report in latest}) == 1:
-        return f"{STUCK} attempts in a row failed in the same way"
+    if is_stuck(run.attempts):
+        return f"{STUCK} attempts in a row came out the same"
     if not (run.strategy.repairs or run.strategy.resamples):
         return "this strategy makes one attempt"
     return "" if run.calls.left else "the budget is spent"
+
+
+def is_stuck(attempts: Sequence[Attempt]) -> bool:
+    """Whether the latest attempts are all the same code, or all fail in the same way."""
+    latest = [attempt.code if attempt.report.passed else attempt.report.failure for attempt in attempts[-STUCK:]]
+    return len(latest) == STUCK and len(set(latest)) == 1
 
 
 def worth_repairing(run: Run) -> int | None:
@@ -212,11 +219,6 @@ def agreement(attempts: Sequence[Attempt], chosen: Attempt) -> float | None:
     if not (others and chosen.report.answered):
         return None
     return sum(other.behaviour == chosen.report.behaviour for other in others) / len(others)
-
-
-def votes_wanted(run: Run) -> int:
-    """A user who will answer questions makes it worth looking longer for one to ask."""
-    return run.size.jury if run.calls.questions_left else run.size.votes
 
 
 # The three agents

@@ -189,7 +189,7 @@ def task_from(args: argparse.Namespace, box: Sandbox) -> Task:
         raise InputError("nothing to solve; try --task slugify, or --help")
     found = tasks.load(args.task) if args.describe is None else [tasks.from_description(args.describe)]
     if len(found) > 1:
-        raise InputError(f"{args.task} holds {len(found)} tasks; pick one, as in FILE:ID, or use `compare`")
+        raise InputError(f"{args.task} holds {len(found)} tasks; pick one (FILE:ID, or a sub-folder), or use `compare`")
     task = tasks.showing_tests(found[0]) if args.show_tests else found[0]
     task = tasks.revising(task, args.earlier) if args.earlier else task
     task = tasks.with_tests(task, shown=args.tests, hidden=args.hidden)

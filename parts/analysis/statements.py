@@ -189,6 +189,10 @@ def with_support(statements: Sequence[Statement], support: Sequence[Statement]) 
     """Put the imports and helpers in `support` above the code, unless it has its own. What builds on it goes below."""
     head = list(takewhile(lambda each: isinstance(each.node, IMPORTS) or is_text(each.node), statements))
     body, defined = list(statements[len(head):]), bound(statements)
+    lacking = used([*statements, *support]) - bound(head)
+    # The code's own `from typing import List` makes the stub's `from typing import List, Tuple` needless.
+    support = [each for each in support if not (isinstance(each.node, ast.ImportFrom) and each.binds & bound(head)
+                                                and not each.binds & lacking)]
     above, below = _with_imports(head, support), []
     later = bound(body)
     for each in support:

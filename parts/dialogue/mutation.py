@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from parts.analysis import statements, syntax
 
-MOST = 80
+MOST = 60
 TRIES = 4  # for each input wanted, as a change may give a call that is known already
 LONGEST = 300  # characters in a call
 STRANGERS = (" ", " ", ".", "!", "_", "-", "0", "7")  # characters that examples tend to leave out

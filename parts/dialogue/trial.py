@@ -64,8 +64,8 @@ class Report(NamedTuple):
 class Trial:
     """The checks and inputs so far, and what each piece of code did on them."""
 
-    def __init__(self, brief: Brief, box: Sandbox) -> None:
-        self.brief, self.box = brief, box
+    def __init__(self, brief: Brief, box: Sandbox, edges: bool = False) -> None:
+        self.brief, self.box, self.edges = brief, box, edges
         self.inputs: list[str] = []
         self.tests: list[Check] = list(brief.kept)
         self._problems: dict[str, Sequence[str]] = {}  # why some of a revision's reply could not be used
@@ -145,7 +145,8 @@ class Trial:
         self.tests += proposals.tests(reply, brief.names, written, brief.module, self._is_installed)
         if not any(isinstance(check, Suite) for check in brief.examples):  # The user's own tests settle it.
             proposed = [call for text in (*brief.kept, reply) for call in proposals.inputs(text, brief.names)]
-            self.inputs = list(dict.fromkeys([*proposed, *mutation.inputs(written, proposed, brief.names)]))
+            varied = mutation.inputs(written, proposed, brief.names, self.edges)
+            self.inputs = list(dict.fromkeys([*proposed, *varied]))
         self._reports = {}
 
     def add_example(self, check: str) -> None:
@@ -209,10 +210,10 @@ class Trial:
 
 
 def trial_for(brief: Brief, box: Sandbox, quoting: Callable[[Sequence[str]], None] | None = None,
-              reply: str = "") -> Trial | ProjectTrial:
+              reply: str = "", edges: bool = False) -> Trial | ProjectTrial:
     """A project has a trial of its own, with the same methods. So has a `reply` that names several files."""
     if not (brief.project or extract.names_files(reply)):
-        return Trial(brief, box)
+        return Trial(brief, box, edges)
     from parts.workspace.trial import ProjectTrial
 
     return ProjectTrial(brief, box, quoting)

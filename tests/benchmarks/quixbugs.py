@@ -63,7 +63,8 @@ def project(source, name, folder):
 
 def confined_tests(python, folder):
     return ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/var/tmp", "--setenv", "TMPDIR", "/var/tmp",
-            "--unshare-all", "--die-with-parent", "--chdir", str(folder), "prlimit", "--as=2000000000", "timeout", "100",
+            "--unshare-all", "--die-with-parent", "--chdir", str(folder),
+            "prlimit", "--as=2000000000", "timeout", "100",
             python, "-B", "-m", "pytest", "-q", "-x", "--tb=short", "--timeout=5",
             "-p", "no:cacheprovider"]
 
@@ -90,7 +91,8 @@ def aider(args, name, folder):
 
 def threehats(args, name, folder):
     done = subprocess.run(command("--project", folder, "--apply", "--python", args.python, "--base-url", args.url,
-                                  "--model", args.model, "--seed", 1, "--out", folder.with_suffix(".run"), "--json"),
+                                  "--model", args.model, "--seed", 1, "--timeout", 5, "--json",
+                                  "--out", folder.with_suffix(".run")),
                           capture_output=True, text=True)
     folder.with_suffix(".log").write_text(done.stderr)
     return json.loads(done.stdout)["usage"]
