@@ -128,9 +128,9 @@ class Sandbox:
         Nothing is expected, so there is no secret to keep, and probes run together with the code.
 
         >>> with Sandbox() as box:
-        ...     [outcome.got or outcome.error for outcome in box.probe("f = int", ["f('7')", "f(None)"], names=["f"])]
-        ...     # doctest: +ELLIPSIS
-        ['7', 'TypeError: int() argument must be ...']
+        ...     outcomes = box.probe("def f(key): return {'a': 1}[key]", ["f('a')", "f('b')"], names=["f"])
+        >>> [outcome.got or outcome.error for outcome in outcomes]
+        ['1', "KeyError: 'b'"]
         """
         if not probes:
             return []

@@ -15,7 +15,7 @@ FILENAME = "solution.py"
 LONGEST = 500
 CANDIDATE = {FILENAME: ""}  # by file name in a traceback, the path of each file that a failure may point into
 OURS_TO_SAY = ("wanted-by-test", "no-runner")  # Kinds that blame the user's set-up, and end the whole command.
-STANDARD_VALUES = ("builtins", "datetime", "decimal", "fractions", "pathlib", "uuid")
+STANDARD_VALUES = ("datetime", "decimal", "fractions", "pathlib", "uuid")
 RESERVE: list[bytes] = []  # given up when memory runs out, to leave room for saying so
 BRACKETS = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), frozenset: ("frozenset({", "})"),
             dict: ("{", "}"), deque: ("deque([", "])")}
@@ -99,7 +99,7 @@ def _single(value: Any, limit: int, ask: bool) -> str:
         return f"<an int of {value.bit_length()} bits, ending in {abs(value) % 10**12:012}>"
     if cls in (str, bytes, bytearray):
         return repr(value[:limit])
-    if value is None or cls in (bool, int, float):
+    if value is None or cls in (bool, int, float, complex, range):
         return repr(value)
     if ask or cls.__module__ in STANDARD_VALUES:
         try:
@@ -119,7 +119,10 @@ def describe(error: BaseException) -> Raised:
         message = str(error)[:LONGEST]
     except Exception:
         message = ""
-    place = place_among(frames_of(error))
+    frames = frames_of(error)
+    place = place_among(frames)
+    if isinstance(error, PermissionError) and error.errno and not error.filename and frames:  # Say what was refused.
+        message += f" (in {frames[0][0].f_globals.get('__name__')}.{frames[0][0].f_code.co_name})"
     if isinstance(error, SyntaxError) and error.filename in CANDIDATE:
         message, place = f"{error.msg}", (error.lineno or 0, "", CANDIDATE[error.filename])
     name = type(error).__name__

@@ -63,7 +63,7 @@ def run(trial: Trial) -> None:
     import unittest
 
     sys.meta_path.insert(0, _Finder(trial))
-    unittest.SkipTest.__init__ = _note_skip  # type: ignore[method-assign, assignment]
+    unittest.SkipTest.__init__ = _note_skip  # type: ignore[method-assign]
     names: dict[int, str] = {}  # by id(), since tests with the same method are equal
     tests: dict[str, Any] = {}
     for path in trial.orders["suite"]["entries"]:

@@ -45,7 +45,8 @@ def plain_pytest(folder, *arguments, timeout=600):
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 
     done = subprocess.run([sys.executable, "-m", "pytest", "-vv", "--tb=no", *arguments], cwd=folder, text=True,
-                          capture_output=True, timeout=timeout, preexec_fn=cap)
+                          capture_output=True, timeout=timeout, preexec_fn=cap,
+                          env={**os.environ, "PYTHONPATH": "src"})
     found = re.findall(r"^(\S+::.*?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b", done.stdout, re.M)
     return {name: WORDS.get(word, "failed") for name, word in found}
 
