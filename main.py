@@ -97,7 +97,7 @@ def verdict(task: Task, run: Run, attempt: Attempt) -> Graded:
     shown = [each for each in graded.outcomes if each.number < len(task.shown)]
     hidden = [each._replace(number=each.number - len(task.shown)) for each in graded.outcomes
               if len(task.shown) <= each.number < len(task.checks)]
-    unverified = None if attempt.report.passed else False
+    unverified = None if attempt.report.passed and not any(each.failed for each in shown) else False
     return {
         "passed": graded.passed if task.hidden or task.shown_decide else unverified,
         "verified": bool(task.hidden),

@@ -155,8 +155,8 @@ def _record(model: str, request: Request, reply: Reply) -> dict[str, Any]:
 
 def _call(record: dict[str, Any]) -> Call:
     """The call in a record. Raises ValueError, which names the field at fault."""
-    if record.get("role") not in (*ROLES, USER):
-        raise ValueError(f'"role" must be one of {", ".join(ROLES)}, {USER}')
+    if not (isinstance(record.get("role"), str) and record["role"].isidentifier()):
+        raise ValueError(f'"role" must name who spoke, such as {", ".join(ROLES)} or {USER}')
     number = record.get("number") or 0
     if not isinstance(number, int) or number < 0:
         raise ValueError('"number" must be a whole number from 1')

@@ -59,6 +59,7 @@ class Docs(unittest.TestCase):
         for exercise in exercises:
             self.assertLessEqual(self.apply(exercise, root), 2)
             self.assertEqual(self.follow(exercise, root), 1)
+        self.assertEqual(self.follow("".join(exercises), root), 5)  # No answer breaks an earlier one.
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

@@ -97,7 +97,7 @@ def _gate(measured: Entry | None, examples: Sequence[str], tests: Sequence[str],
     elif not examples:
         factor, reason = 0.5, "there was no example or test to run"
     if agreement is not None and agreement < 1:
-        return min((factor, reason), (0.5 + 0.25 * agreement, "attempts that pass the examples differ"))
+        return min((factor, reason), (0.7 + 0.1 * agreement, "attempts that pass the examples differ"))
     return factor, reason
 
 

@@ -108,10 +108,10 @@ def role_models(args: argparse.Namespace) -> dict[str, str | None]:
     return {role: getattr(args, f"{role}_model") for role in ROLES}
 
 
-def add_endpoint(parser: argparse.ArgumentParser, many: bool = False, by_role: bool = False) -> None:
-    """Which model to call. With `many`, --model may repeat and gives a list."""
+def add_endpoint(parser: argparse.ArgumentParser, by_role: bool = False) -> None:
+    """Which model to call."""
     add = parser.add_argument_group("model").add_argument
-    add("--model", action="append" if many else "store", metavar="NAME",
+    add("--model", metavar="NAME",
         help="ollama/NAME or a bare name, openai/NAME, openrouter/NAME (default: the local Ollama's best)")
     add("--base-url", metavar="URL", help="any OpenAI-compatible server; the model's name is passed as given")
     for role in ROLES if by_role else ():
@@ -142,7 +142,7 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
     add("--isolation", choices=("auto", "kernel", "portable", "container"), default="auto",
         help="how code is confined (default: the strongest that needs no set-up)")
     add("--timeout", type=number(float, 0.01, 86_400), default=10.0, metavar="S",
-        help="CPU seconds for one candidate (default: 10)")
+        help="CPU seconds for each check or test (default: 10)")
     add("--packages", type=lambda text: tuple(text.replace(",", " ").split()), default=(), metavar="A,B",
         help="installed packages that the code may import (default: the standard library only)")
     add("--python", metavar="PATH", help="the interpreter, with its packages, that runs the code and the tests")

@@ -14,6 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import agents
+import main as wiring
 import tasks
 from parts import files, terminal, transcript
 from parts.cli.watcher import Watcher
@@ -33,7 +34,7 @@ class Remembering:
     """A sandbox that runs each job once, as every row meets the same samples."""
 
     def __init__(self, box, known):
-        self.box, self.known, self.timeout = box, known, box.timeout
+        self.box, self.known, self.timeout, self.python = box, known, box.timeout, None
 
     def check(self, code, checks, **rest):
         return self.once((code, tuple(checks)), lambda: self.box.check(code, checks, **rest))
@@ -63,24 +64,34 @@ class Reference(Watcher):
 
 
 def rows(task, samples, user, box):
-    """(way, solved, sure, samples used, questions) for one block."""
+    """(way, solved, sure, samples used, questions, credibility) for one block."""
     records = [{"role": "architect", "reply": ""}, {"role": "tester", "reply": ""},
                *({"role": "engineer", "reply": f"```python\n{code}\n```"} for code in samples)]
     for way, settings in WAYS.items():
         run = agents.Run(task.brief, transcript.Replay(records), box, settings, user)
         agents.solve(run)
-        code = run.attempts[agents.best(run.attempts)].code
-        yield way, box.is_right(task, code), agents.is_sure(run), len(run.attempts), len(run.calls.asked)
+        kept, sure = run.attempts[agents.best(run.attempts)], agents.is_sure(run)
+        score = wiring.measurements(run, kept, sure)["credibility"]["score"] if kept.report.passed else None
+        yield way, box.is_right(task, kept.code), sure, len(run.attempts), len(run.calls.asked), score
     codes = (run.trial.read(record["reply"])[0] for record in records[2:])
-    yield "any of the ten", any(box.is_right(task, code) for code in codes), False, BLOCK, 0
+    yield "any of the ten", any(box.is_right(task, code) for code in codes), False, BLOCK, 0, None
+
+
+def auroc(figures):
+    """Among answers that pass the examples, the chance that a right one has more credibility than a wrong one."""
+    right, wrong = ([score for solved, *_, score in figures if solved == kind and score is not None]
+                    for kind in (True, False))
+    pairs = [(good > bad) + (good == bad) / 2 for good in right for bad in wrong]
+    return f"{statistics.fmean(pairs):.2f}" if pairs else ""
 
 
 def table(name, found):
-    lines = [(name, "solved", "sure", "of those, wrong", "samples", "questions")]
+    lines = [(name, "solved", "sure", "of those, wrong", "samples", "questions", "AUROC")]
     for way, figures in found.items():
-        solved, sure, used, asked = map(statistics.fmean, zip(*figures))
+        solved, sure, used, asked = map(statistics.fmean, list(zip(*figures))[:4])
         wrong = f"{statistics.fmean(not right for right, is_sure, *_ in figures if is_sure):.1%}" if sure else ""
-        lines.append((way, f"{solved:.1%}", f"{sure:.1%}" if sure else "", wrong, f"{used:.1f}", f"{asked:.2f}"))
+        lines.append((way, f"{solved:.1%}", f"{sure:.1%}" if sure else "", wrong, f"{used:.1f}", f"{asked:.2f}",
+                      auroc(figures)))
     return terminal.table(lines)
 
 

@@ -86,7 +86,7 @@ class Transcripts(unittest.TestCase):
     def test_a_broken_line_is_named(self):
         good = {"role": "tester", "reply": ""}
         for change in [{"number": "1"}, {"number": -1},
-                       {"role": "chef"}, {"role": []}, {"reply": None}, {"usage": 3}, {"usage": {"seconds": -1}},
+                       {"role": ""}, {"role": []}, {"reply": None}, {"usage": 3}, {"usage": {"seconds": -1}},
                        {"usage": {"prompt_tokens": float("inf")}}, {"tokens": [1]}, {"tokens": [["a", float("nan")]]}]:
             self.path.write_text(f"{json.dumps(good)}\n\n{json.dumps({**good, **change})}\n")
             self.assertRaisesRegex(InputError, f'jsonl:3: .*"{next(iter(change))}"', transcript.read, self.path)

@@ -33,7 +33,7 @@ class Credibility(unittest.TestCase):
         code = "def sign(x):\n    if x < 0:\n        return -1\n    return 1\n"
         result = scored(code, tests=[PASS, PASS, PASS, WRONG], agreement=0.25)
         self.assertEqual([pillar["points"] for pillar in result["pillars"]], [None, 80.8, 100, 75])
-        self.assertEqual(result["score"], round((15 * 80.8 + 25 * 100 + 30 * 75) / 70, 1))
+        self.assertEqual(result["score"], round(0.725 * (15 * 80.8 + 25 * 100 + 30 * 75) / 70, 1))
         self.assertEqual(result["pillars"][3]["notes"],
                          ["25% of the other attempts behave the same (-20)", "wrong value in 1 of 4 tests (-5)"])
 
