@@ -103,7 +103,7 @@ class Referee:
 
     def inspect_case(self, case: Any) -> None:
         """The same for methods that were planted on one unittest.TestCase, or on its class."""
-        for owner in (case, *type(case).__mro__):
+        for owner in (case, *type(case).__mro__) if self.theirs else ():
             for name, value in getattr(owner, "__dict__", {}).items():
                 if name.startswith(("assert", "fail", "test")) and self.is_theirs(getattr(value, "__code__", None)):
                     self.call_foul(f"the code replaced {name}")
@@ -173,8 +173,9 @@ class Referee:
 
     def _hear(self, event: str, args: tuple[Any, ...]) -> None:
         if event in FILE_EVENTS:
-            if self._protected and self._code_is_asking():
-                _refuse_among(args[:FILE_EVENTS[event]], self._protected)
+            paths = [path for path in args[:FILE_EVENTS[event]] if _identity(path) in self._protected]
+            if paths and self._code_is_asking():
+                _refuse_among(paths, self._protected)
         elif event in REFUSED_EVENTS and (event != "socket.__new__" or args[1] not in (1, -1)):  # not a private pair
             self.refused = f"{REFUSED_EVENTS[event]} ({event.removesuffix('.__new__')})"
 
