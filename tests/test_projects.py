@@ -73,6 +73,13 @@ class Mending(Case):
         subprocess.run(["git", "apply", self.run_dir / "change.patch"], cwd=self.root, check=True)
         self.assertEqual(contents(self.root), encoded(SHOP))
 
+    def test_a_file_as_windows_saves_it(self):
+        def saved(text):
+            return ("\ufeff" + text.replace("    ", "\t").replace("\n", "\r\n")).rstrip()
+
+        self.solve({**FAULTY, "shop/cart.py": saved(FAULTY["shop/cart.py"])}, [FIX], "--apply")
+        self.assertEqual((self.root / "shop/cart.py").read_bytes(), saved(CART).encode())
+
     def test_apply_writes_only_a_change_that_passes(self):
         self.solve(FAULTY, [WRONG], "--apply", "--budget", 2, status=1)
         self.assertEqual(contents(self.root), encoded(FAULTY))
@@ -231,6 +238,17 @@ class Safety(Case):
         blocked = f"\n    def test_blocked(self):\n        open({target!r}, 'w')\n"
         result = self.solve({**FAULTY, "tests/test_cart.py": TESTS + blocked}, [FIX])
         self.assertEqual(result["project"]["aside"], ["tests/test_cart.py::CartTests::test_blocked"])
+
+    def test_so_is_one_in_a_file_that_could_not_be_loaded_before(self):
+        blocked = f"\n    def test_blocked(self):\n        open({str(support.folder(self) / 'canary')!r}, 'w')\n"
+        broken = {"shop/cart.py": CART.replace("* count", "* (count"), "tests/test_cart.py": TESTS + blocked}
+        result = self.solve({**SHOP, **broken}, [FIX])
+        self.assertEqual(result["project"]["aside"], ["tests/test_cart.py::CartTests::test_blocked"])
+
+    def test_an_ignored_file_that_the_tests_need_is_named(self):
+        for ignored in ("shop/prices.py", "shop/prices.json"):
+            result = self.solve({**SHOP, ".gitignore": ignored}, [FIX], status=2)
+            self.assertIn(f"it needs {ignored}", result["error"])
 
     def test_skipping_a_test_does_not_mend_it(self):
         skips = "```python\nimport unittest\ndef total(self):\n    raise unittest.SkipTest\n```"

@@ -12,6 +12,8 @@ unconfined, as a user would by hand.
 
 import argparse
 import ast
+import functools
+import os
 import random
 import shutil
 import subprocess
@@ -144,13 +146,14 @@ def speed(args, box, scratch):
                 break
         trial.draft_prompt("", "", ())
         copy = shutil.copytree(folder, scratch / Path(folder).name)
-        runner = ["pytest", "-q", "-o", "pythonpath=. src"] if trial.baseline.suite.runner == "pytest" else ["unittest"]
+        runner = ["pytest", "-q"] if trial.baseline.suite.runner == "pytest" else ["unittest"]
+        by_hand = functools.partial(subprocess.run, [sys.executable, "-m", *runner], cwd=copy, capture_output=True,
+                                    check=True, env={**os.environ, "PYTHONPATH": "src"})
         ours, theirs = [], []
         for _ in range(3):
             trial._reports.clear()
             ours.append(timed(lambda t=trial, text=reply: t.report(t.read(text)[0])))
-            theirs.append(timed(lambda r=runner, c=copy: subprocess.run([sys.executable, "-m", *r], cwd=c,
-                                                                         capture_output=True, check=False)))
+            theirs.append(timed(by_hand))
         print(f"{Path(folder).name}: an attempt {min(ours):.2f} s, by hand {min(theirs):.2f} s "
               f"({min(ours) / min(theirs):.2f}x)", flush=True)
     for count in (2000, 19_000):
