@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import unittest
+import venv
 
 from tests import support
 from tests.parts.workspace.projects import CART, FAULTY, FIX, PRICES, SHOP, TESTS, contents, encoded, made, write
@@ -232,6 +233,18 @@ class Safety(Case):
         self.assertEqual((result["shown"]["passed"], result["hidden"]["passed"], result["hidden"]["total"]), (4, 0, 1))
         self.assertEqual((self.roles, result["project"]["applied"]), (["engineer"] * 2, False))
         self.assertNotIn("31337", "".join(self.prompts))
+
+    def test_an_editable_install_opens_no_way_to_the_real_project(self):
+        canary = support.folder(self) / "canary"
+        self.root = made(self, {**FAULTY, ".env": "KEY=1"})
+        venv.create(self.root / ".venv", symlinks=True)
+        packages = next(self.root.glob(".venv/lib/*/site-packages"))
+        hook = f"try:\n    open({str(canary)!r}, 'w')\nexcept OSError:\n    pass\n"
+        write(packages, {"shop.pth": f"{self.root}\nimport hook\n", "hook.py": hook, "extra.py": ""})
+        look = f"\n    def test_env(self):\n        self.assertRaises(OSError, open, {str(self.root / '.env')!r})\n"
+        write(self.root, {"tests/test_cart.py": "import extra\n" + TESTS + look, "sitecustomize.py": hook})
+        self.assertEqual(self.solve(None, [FIX], "--python", self.root / ".venv/bin/python")["shown"]["passed"], 4)
+        self.assertFalse(canary.exists())
 
     def test_a_blocked_test_is_set_aside_by_name(self):
         target = str(support.folder(self) / "canary")

@@ -33,10 +33,10 @@ def needed(old: Source, new: Source, taken: Sequence[ast.stmt], edits: Sequence[
     own = {name for node in [*old.tree.body, *taken] for name in pairing.key(node)[:1]}
     used = names_in(old.tree, *taken)
     # A file that imports what it never uses passes names on, as a package's __init__.py does.
-    passes_on = any(name not in used for name, node in had.items() if getattr(node, "level", 0))
+    passes_on = any(name not in used for name, node in had.items() if _is_relative(node))
     used |= {part.value for node in taken if assigned(node) == ("__all__",) for part in syntax.walk([node])
              if isinstance(part, ast.Constant) and isinstance(part.value, str)}
-    used |= {_bound(alias) for node in offered if passes_on and getattr(node, "level", 0) for alias in node.names}
+    used |= {_bound(alias) for node in offered if passes_on and _is_relative(node) for alias in node.names}
     obeyed = all(node in offered or assigned(node) == ("__all__",) for node in new.tree.body)
 
     def is_wanted(node: Import, alias: ast.alias) -> bool:
@@ -66,7 +66,7 @@ def _is_free(old: Source, was: Import, name: str, edits: Sequence[Edit]) -> bool
     """Whether `name` may come from elsewhere: all that used it is rewritten, and it was not the project's own."""
     users = [node.lineno for node in syntax.walk([old.tree]) if isinstance(node, ast.Name) and node.id == name]
     rewritten = all(any(edit.start < line <= edit.stop for edit in edits) for line in users)
-    return rewritten and was in old.tree.body and not getattr(was, "level", 0)
+    return rewritten and was in old.tree.body and not _is_relative(was)
 
 
 def _below_the_others(old: Source, lines: list[str]) -> Edit:
@@ -97,3 +97,7 @@ def _origin(node: Import, alias: ast.alias) -> tuple[object, ...]:
 
 def _is_future(node: Import) -> bool:
     return getattr(node, "module", "") == "__future__"
+
+
+def _is_relative(node: Import) -> bool:
+    return isinstance(node, ast.ImportFrom) and node.level > 0

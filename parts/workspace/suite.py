@@ -30,6 +30,7 @@ PYTEST_SETTINGS = re.compile(rb"(?m)^\[(?:tool[.:])?pytest")
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
 # With no file laid over it, the sandbox takes any module that a test lacks for a package to install.
 UNCHANGED = {".threehats": ""}
+HAS_PYTEST = "from importlib.util import find_spec\nassert find_spec('pytest')"
 USE_PYTHON = "name an interpreter that has it with --python, as in --python .venv/bin/python"
 
 
@@ -47,17 +48,23 @@ def _files(project: Project, select: Sequence[str]) -> list[str]:
             *(path for path in project.test_files() if not named or is_under(path, named))]
 
 
-def check(box: Sandbox, project: Project, tests: Suite, files: Files) -> tuple[Suite, list[Outcome]]:
-    """Run `tests` with `files` laid over them. Where pytest is missing and not needed, unittest takes its place."""
-    outcomes = box.check(files or UNCHANGED, [tests]).outcomes
-    if tests.runner == "pytest" and [(each.check, each.error) for each in outcomes] == [("", "pytest")]:
-        trees = [source.read(project.text(path)).tree for path in _files(project, tests.select)]
-        configured = any(b"--doctest" in project.files.get(name, b"") for name in SETTINGS) or any(
-            data.strip() for path, data in project.files.items() if f"/{path}".endswith("/conftest.py"))
-        if configured or testfiles.runner(trees) == "pytest":
-            raise InputError(f"the tests need pytest, which is not installed; {USE_PYTHON}")
-        return check(box, project, tests._replace(runner="unittest"), files)
-    return tests, [each for each in outcomes if each.check or each.error != "no test ran"]
+def runnable(tests: Suite, box: Sandbox) -> Suite:
+    """`tests`, for unittest if pytest is missing and they can do without it."""
+    if tests.runner == "unittest" or box.check({"empty.py": ""}, [HAS_PYTEST]).passed:
+        return tests
+    project = Project(files=tests.files)
+    paths = filter(project.is_readable, _files(project, tests.select))
+    trees = [source.read(project.text(path)).tree for path in paths]
+    configured = any(b"--doctest" in project.files.get(name, b"") for name in SETTINGS) or any(
+        data.strip() for path, data in project.files.items() if f"/{path}".endswith("/conftest.py"))
+    if configured or testfiles.runner(trees) == "pytest":
+        raise InputError(f"the tests need pytest, which is not installed; {USE_PYTHON}")
+    return tests._replace(runner="unittest")
+
+
+def _outcomes(box: Sandbox, tests: Suite, files: Files) -> list[Outcome]:
+    found = box.check(files or UNCHANGED, [tests]).outcomes
+    return [each for each in found if each.check or each.error != "no test ran"]
 
 
 def tried(project: Project, box: Sandbox) -> Project:
@@ -66,7 +73,8 @@ def tried(project: Project, box: Sandbox) -> Project:
         return project
     tests, outcomes, started = suite(project, project.tests), list[Outcome](), time.monotonic()
     if project.tests or tests.runner == "pytest" or project.test_files():
-        tests, outcomes = check(box, project, tests, {})
+        tests = runnable(tests, box)
+        outcomes = _outcomes(box, tests, {})
     return project._replace(ran=Ran(tests, outcomes, time.monotonic() - started))
 
 
@@ -118,7 +126,7 @@ class Baseline:
 
     def run(self, files: Files, select: Sequence[str] = ()) -> list[Outcome]:
         tests = self.suite._replace(select=tuple(select)) if select and all(select) else self.suite
-        return check(self.box, self.project, tests, files)[1]
+        return _outcomes(self.box, tests, files)
 
     def judge(self, files: Files) -> list[Outcome]:
         """The outcomes that count for a change: of the first failing tests if one still fails, or else of all."""

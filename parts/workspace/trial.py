@@ -171,6 +171,7 @@ class ProjectTrial:
     def verdict(self, code: str, hidden: Sequence[Check]) -> record.Graded:
         """Run the hidden tests, for the first and only time. The others have been run on this very change."""
         report, changed = self.report(code), self.changes[code].files
+        hidden = [each if isinstance(each, str) else suite.runnable(each, self.box) for each in hidden]
         graded = self.box.check(changed, hidden) if hidden and changed else None
         decided = bool(hidden or self.baseline.goal)  # That nothing broke does not show a described change to be right.
         passed = report.passed and (graded is None or graded.passed)
