@@ -208,7 +208,7 @@ def project_from(args: argparse.Namespace, box: Sandbox) -> Task:
     project, graded = snapshot.take(args.project, args.tests, args.hidden, args.edit)
     terminal.say(f"Running the tests of {project.root}, confined")
     brief = Brief(os.path.basename(project.root), description, project=suite.tried(project, box))
-    return Task(brief, hidden=(suite.suite(graded, graded.tests),) if graded.tests else ())
+    return Task(brief, hidden=(suite.runnable(suite.suite(graded, graded.tests), box),) if graded.tests else ())
 
 
 def settings_from(args: argparse.Namespace, strategy: str | None) -> Settings:

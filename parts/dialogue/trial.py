@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from parts.analysis import packages, shape, statements, syntax
 from parts.box.checks import Check, Outcome, Suite
 from parts.dialogue import extract, mending, mutation, plans, prompts, proposals
+from parts.errors import InputError
 from parts.results import exports
 
 if TYPE_CHECKING:
@@ -204,9 +205,14 @@ class Trial:
             return report._replace(faults=[DOES_NOTHING])
         answers = self.box.probe(code, self.inputs, names=brief.names, setup=brief.setup) if self.inputs else []
         crashes = [outcome for outcome in answers if outcome.line and outcome.error.startswith(NEVER_MEANT)]
-        opinions = self._check(code, self.tests, min(self.box.timeout, OPINION_SECONDS)).outcomes if self.tests else []
         return report._replace(passed=not crashes, faults=_in_words(crashes[:1], code), answers=answers,
-                               opinions=opinions)
+                               opinions=self._opinions(code))
+
+    def _opinions(self, code: str) -> list[Outcome]:
+        try:
+            return self._check(code, self.tests, min(self.box.timeout, OPINION_SECONDS)).outcomes if self.tests else []
+        except InputError:  # An import that a model made up is not the user's to install.
+            return []
 
 
 def trial_for(brief: Brief, box: Sandbox, quoting: Callable[[Sequence[str]], None] | None = None,
