@@ -14,9 +14,9 @@ import shlex
 import shutil
 import subprocess
 import threading
-import time
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -98,30 +98,33 @@ def threehats(args, name, folder):
     return json.loads(done.stdout)["usage"]
 
 
+def row(args, name):
+    folder, saved = args.out.resolve() / name, args.out / f"{name}.json"
+    if not saved.exists():
+        project(args.source, name, folder)
+        usage = (aider if args.aider else threehats)(args, name, folder)
+        judged = folder.with_suffix(".judged")  # Only the program's change counts, never a changed test.
+        project(args.source, name, judged)
+        shutil.copyfile(folder / f"python_programs/{name}.py", judged / f"python_programs/{name}.py")
+        mended = subprocess.run(confined_tests(args.python, judged), capture_output=True).returncode == 0
+        saved.write_text(json.dumps({**usage, "mended": mended}))
+    found = json.loads(saved.read_text())
+    print(name, found, flush=True)
+    return found
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, kind in ("source", Path), ("url", str), ("model", str), ("out", Path):
         parser.add_argument(name, type=kind)
     parser.add_argument("--python", required=True)
     parser.add_argument("--aider")
+    parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    rows = []
-    for test in sorted(args.source.glob("python_testcases/test_*.py"))[::3]:
-        name = test.stem.removeprefix("test_")
-        folder, saved = args.out.resolve() / name, args.out / f"{name}.json"
-        if not saved.exists():
-            project(args.source, name, folder)
-            started = time.monotonic()
-            usage = (aider if args.aider else threehats)(args, name, folder)
-            changed = (folder / f"python_programs/{name}.py").read_bytes()
-            judged = folder.with_suffix(".judged")  # Only the program's change counts, never a changed test.
-            project(args.source, name, judged)
-            (judged / f"python_programs/{name}.py").write_bytes(changed)
-            mended = subprocess.run(confined_tests(args.python, judged), capture_output=True).returncode == 0
-            saved.write_text(json.dumps({**usage, "mended": mended, "seconds": round(time.monotonic() - started)}))
-        rows.append(json.loads(saved.read_text()))
-        print(name, rows[-1], flush=True)
-    print({key: sum(row[key] for row in rows) for key in ("mended", "calls", "prompt_tokens", "completion_tokens")})
+    names = [test.stem.removeprefix("test_") for test in sorted(args.source.glob("python_testcases/test_*.py"))[::3]]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        rows = list(pool.map(lambda name: row(args, name), names))
+    print({key: sum(each[key] for each in rows) for key in ("mended", "calls", "prompt_tokens", "completion_tokens")})
 
 
 if __name__ == "__main__":
