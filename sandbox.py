@@ -92,12 +92,14 @@ class Sandbox:
         self.close()
 
     def check(self, code: str | Files, checks: Sequence[Check], *, names: Sequence[str] = (), setup: str = "",
-              timeout: float | None = None, stop_early: bool = False, coverage: bool = False) -> Verdict:
+              timeout: float | None = None, stop_early: bool = False, coverage: bool = False,
+              memory: int = 0) -> Verdict:
         """Judge `code`. With no checks, the one outcome says whether it loads.
 
         A check is a Suite, or Python that raises if the code is wrong. The latter run in order after
         `setup`, in one namespace in which `names` are the code's. They may use `raises(Error, function,
         *args)`, and `run(stdin, *argv)` for a whole program. `timeout` is CPU seconds for each test.
+        `memory` is for checks that need more bytes than the sandbox allows otherwise.
         """
         details = {"timeout": self.timeout if timeout is None else timeout, "stop_early": stop_early,
                    "coverage": coverage}
@@ -108,12 +110,12 @@ class Sandbox:
         if plain or not checks:
             job = jobs.for_checks(code, plain, suites.values(), names=list(names), setup=setup,
                                   together=way == "together", **details)
-            trials.append(self._try(job))
+            trials.append(self._try(job, memory))
             results += [(int(name or 0), plain.get(int(name or 0), ""), facts)
                         for name, facts in trials[-1].facts.items()]
         for number, suite in suites.items():
             if not (stop_early and any(earlier < number and "raised" in facts for earlier, _, facts in results)):
-                trials.append(self._try(jobs.for_suite(code, suite, **details)))
+                trials.append(self._try(jobs.for_suite(code, suite, **details), memory))
                 results += [(number, name, facts) for name, facts in trials[-1].facts.items()]
         outcomes = judge(results, stop_early)
         statuses.require_imports((facts for _, _, facts in results), bool(code) and not isinstance(code, str))
@@ -141,11 +143,11 @@ class Sandbox:
         return [outcome._replace(call=outcome.check, answer=outcome.answer or statuses.answer_of(outcome))
                 for outcome in outcomes]
 
-    def _try(self, job: Job) -> Trial:
+    def _try(self, job: Job, memory: int = 0) -> Trial:
         """Send `job` until each test has its facts. A test that hangs or crashes ends the job, and fails alone."""
         trial, retried = Trial(jobs.plan_of(job)), False
         while True:
-            with self._server(job.packages) as server:
+            with self._server(job.packages, memory) as server:
                 reports = jobs.send(server, job, self.trusted_checks)
                 self._tier = server.tier()
             if reports.killed() and not retried:  # Someone else may have done it. If it happens again, the code did.
@@ -205,13 +207,14 @@ class Sandbox:
             server.close()
 
     @contextmanager
-    def _server(self, packages: bool) -> Iterator[launch.Server]:
+    def _server(self, packages: bool, memory: int = 0) -> Iterator[launch.Server]:
         """An idle server, or else a new one. One that was interrupted is not used again."""
         with self._lock:
             if self._closed:
                 raise SandboxError("the sandbox is closed")
-            fitting = [server for server in self._idle if server.packages == self._with_packages(packages)]
-            server = fitting[-1] if fitting else self._launch(packages)
+            wanted = self._with_packages(packages), max(memory, self.memory)
+            fitting = [server for server in self._idle if (server.packages, server.memory) == wanted]
+            server = fitting[-1] if fitting else self._launch(packages, memory)
             self._idle = [other for other in self._idle if other is not server]
         try:
             yield server
@@ -222,7 +225,7 @@ class Sandbox:
         with self._lock:
             self._idle.append(server)
 
-    def _launch(self, packages: bool, interactive: bool = False) -> launch.Server:
+    def _launch(self, packages: bool, memory: int = 0, interactive: bool = False) -> launch.Server:
         tier = self._tier or self._asked_for  # Once `auto` has chosen, every later server must match it or fail.
         if tier not in TIERS:
             raise SandboxError(f"unknown isolation {tier!r}; choose from {', '.join(TIERS)}")
@@ -231,7 +234,7 @@ class Sandbox:
             from parts.box import container
 
             kind = container.Server
-        server = kind(tier, self.memory, self._with_packages(packages), self.python, interactive)
+        server = kind(tier, max(memory, self.memory), self._with_packages(packages), self.python, interactive)
         self._servers.add(server)
         return server
 

@@ -15,4 +15,5 @@ STORIES = 20_000
 ENV_FILE = 1 * MB
 RUNS = 200_000  # in one experiment
 REPLY = 1 * MB  # characters from a model
+PLUS_MEMORY = 4096 * MB  # for HumanEval+ and MBPP+, as in EvalPlus; one answer of MBPP+ takes a gigabyte
 RESPONSE = 128 * MB  # With its framing and log-probabilities, a token takes about 400 bytes.

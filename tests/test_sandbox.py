@@ -253,3 +253,11 @@ class PortableHabitsTest(unittest.TestCase):
             outcomes = {name: box.check(f"{dedent(code)}\n{RIGHT}", [CHECK], names=["f"]).outcomes[0]
                         for name, code in HABITS.items()}
         self.assertEqual({name: outcome for name, outcome in outcomes.items() if not outcome.passed}, {})
+
+
+class MoreMemory(unittest.TestCase):
+    def test_it_is_given_only_to_the_check_that_asks(self):
+        code, checks = "def f(): return len(bytes(400 << 20))", ["assert f()"]
+        with Sandbox(memory=32 << 20) as box:
+            found = [box.check(code, checks, names=["f"], memory=memory).outcomes[0].status for memory in (1 << 30, 0)]
+        self.assertEqual(found, ["passed", "memory"])

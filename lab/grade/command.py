@@ -9,11 +9,10 @@ from typing import Any
 import tasks
 from lab.grade import samples
 from lab.grade.job import Job
+from parts import limits
 from parts.cli import options
 from parts.errors import InputError
 from sandbox import GB, Sandbox
-
-EVALPLUS_MEMORY = 4 * GB  # EvalPlus's own limit; one answer of MBPP+ takes a gigabyte
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +48,7 @@ def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
         known = _load(args.task, args.tests, args.hidden)
         if not any(task.labels for task in known.values()):
             return _grade(args, known, Job(box, workers, args.out, args.junit)), 0
-    with _started(args, EVALPLUS_MEMORY, workers) as box:
+    with _started(args, limits.PLUS_MEMORY, workers) as box:
         return _grade(args, known, Job(box, workers, args.out, args.junit)), 0
 
 

@@ -34,7 +34,7 @@ class Server:
 
     def __init__(self, isolation: str, memory: int, packages: bool, python: str | None,
                  interactive: bool = False) -> None:
-        self.packages, self.python = packages, python
+        self.packages, self.memory, self.python = packages, memory, python
         self.held: dict[str, tuple[bytes, list[int] | None]] = {}  # each file of the copy that it keeps, with its stamp
         self.scratch = os.path.join(_temporary_folder(), f"threehats-{os.urandom(8).hex()}")
         self._tier = ""
