@@ -36,6 +36,7 @@ class Brief(NamedTuple):
     setup: str = ""  # the code that those examples need
     previous: str = ""  # code to revise, when requirements have changed
     kept: tuple[str, ...] = ()  # the tests that this code passed
+    left_out: tuple[str, ...] = ()  # those that it passed in test files, which a run's result only names
     program: bool = False  # It is driven through standard input and arguments.
     module: str = "solution"  # the name under which a test suite imports the code
     answers: tuple[str, ...] = ()  # the examples that the user gave when asked
@@ -233,7 +234,8 @@ def with_tests(task: Task, shown: Sequence[str] = (), hidden: Sequence[str] = ()
     tests = suites.read(shown, hidden, brief.names)
     more = tuple(name for name in tests.names if name not in brief.names)
     examples = brief.examples or prose.examples(brief.description, () if brief.previous else more)
-    brief = brief._replace(names=brief.names + more, module=tests.module, examples=examples + tests.shown)
+    brief = brief._replace(names=brief.names + more, module=tests.module, examples=examples + tests.shown,
+                           program=brief.program or not (brief.names or more))
     labels = task.labels and task.labels + ("",) * len(tests.hidden)
     return Task(brief, task.hidden + tests.hidden, task.setup, task.shown + tests.shown, labels,
                 shown_decide=task.shown_decide or bool(tests.shown))
@@ -257,13 +259,13 @@ def revising(task: Task, path: str) -> Task:
         description = f"{earlier.description}\n\n{brief.description}"
         names = earlier.names and tuple(dict.fromkeys(earlier.names + brief.names))
         brief = brief._replace(description=description, names=names, examples=prose.examples(brief.description, names),
-                               program=not names and prose.is_program(description))
+                               program=not names and prose.is_program(description), module=earlier.module)
     answers = prose.still_standing(earlier.answers, brief.examples)
     brief = brief._replace(examples=tuple(each for each in brief.examples if each not in answers) + answers,
                            answers=answers)
     setup = f"{earlier.setup}\n{brief.setup}".strip()
     kept = tuple(test for test in earlier.tests if test not in (*brief.examples, *earlier.answers))
-    return task._replace(brief=brief._replace(previous=earlier.code, kept=kept, setup=setup))
+    return task._replace(brief=brief._replace(previous=earlier.code, kept=kept, left_out=earlier.left_out, setup=setup))
 
 
 def _find(spec: str) -> list[Task]:

@@ -25,6 +25,8 @@ class Earlier(NamedTuple):
     tests: tuple[str, ...] = ()
     setup: str = ""
     answers: tuple[str, ...] = ()  # the examples that the user gave when asked
+    left_out: tuple[str, ...] = ()  # the user's tests that are in files
+    module: str = "solution"
 
 
 def save_attempt(folder: str, run: Run, code: str) -> None:
@@ -66,7 +68,9 @@ def earlier(path: str) -> Earlier:
         # A suite's test is listed by its name, and cannot be run from that.
         tests = [test for test in (*result["examples"], *result["tests"]) if statements.parsed(test)]
         return Earlier(code, str(result["description"]), tuple(map(str, result["names"])), tuple(tests),
-                       str(result["setup"]), tuple(map(str, result["answers"])))
+                       str(result["setup"]), tuple(map(str, result["answers"])),
+                       tuple(test for test in result["examples"] if test not in tests),
+                       result["module"] if result["module"].isidentifier() else "solution")
     except InputError as error:
         raise InputError(f"{error}; or give --from the solution.py beside it") from None
     except (AttributeError, KeyError, TypeError):

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from parts import files, limits
-from parts.analysis import packages, syntax
+from parts.analysis import packages, statements, syntax
 from parts.analysis.syntax import DEFINITIONS
 from parts.box.checks import Suite
 from parts.errors import InputError
-from parts.taskfiles import flow, testfiles
+from parts.taskfiles import flow, testfiles, vacuous
 from parts.taskfiles.sections import parse
 
 MOST_BYTES = 64 * limits.MB
@@ -40,6 +41,8 @@ def read(shown: Sequence[str], hidden: Sequence[str], names: Sequence[str] = (),
     trees = {path: parse(_text(path), str(path)) for path in (*to_show, *to_hide)}
     for path, tests in (*to_show.items(), *to_hide.items()):
         _refuse_missing(path, tests, trees[path])
+        for line, fault in vacuous.in_test_file(trees[path]):
+            raise InputError(f"{path}:{line}: {fault}")
     to_show = {path: tests for path, tests in to_show.items()
                if any(map(testfiles.is_test, _tests(parse(_only(path, tests, to_hide.get(path, [])), "")).values()))
                or path not in to_hide}
@@ -111,7 +114,8 @@ def _module_under_test(trees: dict[Path, ast.Module], names: Sequence[str]) -> s
              or [module for module in taken if module in stems]
              or [module for module in own if module == "solution"]
              or [module for module in own if module not in beside and not _is_installed(module)]
-             or beside or own)
+             or [module for module in _started(trees) if module in stems]
+             or beside or _started(trees) or own)
     if not found:
         raise InputError(f"{where}: the tests import no code; add a line such as: from solution import my_function")
     if len(found) > 1:
@@ -120,6 +124,18 @@ def _module_under_test(trees: dict[Path, ast.Module], names: Sequence[str]) -> s
     if "." in found[0]:
         raise InputError(f"{where}: {found[0]} is part of a package; use --project, or import a plain module")
     return found[0]
+
+
+def _started(trees: dict[Path, ast.Module]) -> list[str]:
+    """The programs that the tests start, with `subprocess` or with `run`, instead of importing them."""
+    found = set()
+    for tree in trees.values():
+        if "subprocess" in testfiles.imports(tree):
+            text = ast.unparse(tree)
+            found.update(re.findall(r"[/'](\w+)\.py'", text) or re.findall(r"'-m', '(\w+)'", text))
+        elif "run" in statements.missing(statements.parsed(ast.unparse(tree))):
+            found.add("solution")
+    return sorted(found)
 
 
 def _is_installed(module: str) -> bool:

@@ -18,6 +18,9 @@ PREDICATES = ("isinstance", "issubclass", "all", "any", "isclose", "allclose", "
 TRIES = (ast.Try, getattr(ast, "TryStar", ast.Try))
 CATCH_FAILURES = {"AssertionError", "Exception", "BaseException"}
 UNUSED = "nothing looks at this result, so it cannot fail; write assert before it"
+TRUE = "this assertion is always true; write it as: assert f(3) == 6, 'a message'"
+RETURNS = "{} returns a value, which nothing looks at; assert it instead"
+YIELDS = "{} yields, so its body is never run; assert instead"
 
 
 def faults(body: Sequence[ast.stmt], stubs: Sequence[Definition], made: Flow, tests: set[Function]) -> Iterator[Fault]:
@@ -47,6 +50,35 @@ def faults(body: Sequence[ast.stmt], stubs: Sequence[Definition], made: Flow, te
     yield from _uncalled(body, made, tests)
 
 
+def in_test_file(tree: ast.Module) -> Iterator[Fault]:
+    """The few places that a test runner would surely pass over. The rest of such a file is the runner's to judge."""
+    for node in syntax.statements(tree.body):
+        if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple) and node.test.elts:
+            yield node.lineno, TRUE
+        elif isinstance(node, ast.ClassDef):
+            yield from _never_awaited(node)
+    for node in tree.body:
+        if statements.is_main_guard(node):
+            yield from ((part.lineno, "a test runner never runs this line; move it into a function named test_...")
+                        for part in syntax.statements([node], DEFINITIONS) if isinstance(part, ast.Assert))
+    called = flow.called(tree)
+    members = [part for node in tree.body for part in (node.body if isinstance(node, ast.ClassDef) else [node])]
+    for test in filter(testfiles.is_test, members):
+        if test.name in called or test.decorator_list:
+            continue
+        if _returns_verdict(test) and not any(map(flow.asserts, _own(test))):
+            yield test.lineno, RETURNS.format(test.name)
+        elif _yields(test):
+            yield test.lineno, YIELDS.format(test.name)
+
+
+def _never_awaited(node: ast.ClassDef) -> Iterator[Fault]:
+    if [flow.dotted(base) for base in node.bases] in (["TestCase"], ["unittest.TestCase"]) and not node.decorator_list:
+        for test in filter(testfiles.is_test, node.body):
+            if isinstance(test, ast.AsyncFunctionDef) and not test.decorator_list:
+                yield test.lineno, f"a TestCase never runs the body of async {test.name}; use IsolatedAsyncioTestCase"
+
+
 def _assertion(test: ast.expr, message: ast.AST | None, stubs: dict[str, Function], made: Flow) -> Iterator[Fault]:
     if isinstance(test, ast.Constant) and not isinstance(test.value, str):  # It marks a line as right or wrong.
         return
@@ -54,7 +86,7 @@ def _assertion(test: ast.expr, message: ast.AST | None, stubs: dict[str, Functio
     if any(isinstance(each, ALWAYS_TRUE) or isinstance(each, ast.Constant) and each.value
            or isinstance(each, COMPREHENSIONS) and not any(loop.ifs for loop in each.generators)
            or flow.dotted(each) in stubs or flow.dotted(each) in made.functions for each in choices):
-        yield test.lineno, "this assertion is always true; write it as: assert f(3) == 6, 'a message'"
+        yield test.lineno, TRUE
     elif not flow.names(test):
         yield test.lineno, "this assertion uses no code, so it checks nothing; remove it"
     elif isinstance(test, ast.Call) and flow.dotted(test.func) == "raises" and len(test.args) < 2:
@@ -121,9 +153,9 @@ def _test(node: Function, made: Flow) -> Iterator[Fault]:
     if any(isinstance(part, ast.Return) and part.value and not made.can_fail(part)
            and ast.unparse(part.value) != "None" for part in _own(node)) and (
                _returns_verdict(node) or node.name not in made.failing):
-        yield node.lineno, f"{node.name} returns a value, which nothing looks at; assert it instead"
+        yield node.lineno, RETURNS.format(node.name)
     elif _yields(node):
-        yield node.lineno, f"{node.name} yields, so its body is never run; assert instead"
+        yield node.lineno, YIELDS.format(node.name)
     elif not (node.name in made.failing or node.name in made.touching or node.decorator_list
               or flow.called(node) - {"print"} or ">>> " in (ast.get_docstring(node) or "")):
         yield node.lineno, f"{node.name} checks nothing; give it an assertion, or remove it"
@@ -137,6 +169,7 @@ def _unreached(node: ast.stmt) -> Iterator[Fault]:
     if isinstance(node, (ast.If, ast.While)) and isinstance(node.test, ast.Constant) and not node.test.value:
         yield node.lineno, "the lines under this one are never run; remove them, or the condition"
     if isinstance(node, ast.ClassDef):
+        yield from _never_awaited(node)
         seen: set[str] = set()
         for method in filter(testfiles.is_test, node.body):
             if method.name in seen:
