@@ -19,7 +19,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from parts import terminal
+from parts import limits, terminal
 from parts.cli import options, signals
 from parts.errors import Failure, InputError
 
@@ -57,10 +57,10 @@ def solve(task: Task, model: Model, box: Sandbox, settings: Settings | None = No
     from parts.dialogue.trial import Trial
     from parts.results import record, runs, story
 
-    started = time.monotonic()
+    started, settings = time.monotonic(), settings or agents.Settings()
     if folder:
-        model = transcript.Recorder(model, os.path.join(folder, "transcript.jsonl"))
-    run = agents.Run(task.brief, model, box, settings or agents.Settings(), watcher or Watcher())
+        model = transcript.Recorder(model, os.path.join(folder, "transcript.jsonl"), settings.questions)
+    run = agents.Run(task.brief, model, box, settings, watcher or Watcher())
     try:
         stop = agents.solve(run)
     except transcript.Exhausted:
@@ -93,7 +93,8 @@ def verdict(task: Task, run: Run, attempt: Attempt) -> Graded:
 
     if not isinstance(run.trial, Trial):
         return run.trial.verdict(attempt.code, task.hidden)
-    graded = run.trial.box.check(attempt.code, task.checks, names=task.brief.names, setup=task.setup)
+    graded = run.trial.box.check(attempt.code, task.checks, names=task.brief.names, setup=task.setup,
+                                 memory=limits.PLUS_MEMORY if task.labels else 0)
     shown = [each for each in graded.outcomes if each.number < len(task.shown)]
     hidden = [each._replace(number=each.number - len(task.shown)) for each in graded.outcomes
               if len(task.shown) <= each.number < len(task.checks)]
@@ -235,7 +236,9 @@ def check_set_up(task: Task, box: Sandbox, junit_file: str | None) -> None:
     if task.brief.project or task.labels:
         return
     if any(not isinstance(each, str) or "import" in each for each in (task.setup, *task.checks)):
-        box.check(task.brief.stub, task.checks, names=task.brief.names, setup=task.setup, stop_early=True)
+        # Without the names, a test file would stop at importing them, short of its other imports.
+        stand_ins = "".join(f"class {name}(Exception): pass\n" for name in task.brief.names)
+        box.check(task.brief.stub or stand_ins, task.checks, names=task.brief.names, setup=task.setup, stop_early=True)
 
 
 def dispatch(words: list[str]) -> tuple[Mapping[str, object], int]:

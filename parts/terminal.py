@@ -112,6 +112,11 @@ def width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each))
 
 
+def bullet(text: str) -> str:
+    """One item of a list, however many lines it has."""
+    return "  - " + text.replace("\n", "\n    ")
+
+
 def count(number: int, noun: str) -> str:
     """
     >>> count(1, "call"), count(1200, "token")

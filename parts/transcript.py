@@ -28,10 +28,14 @@ class Exhausted(InputError):
 
 
 class Recorder:
-    """A model that appends each call of `model` to the file at `path`."""
+    """A model that appends each call of `model` to the file at `path`.
 
-    def __init__(self, model: Model, path: files.PathLike) -> None:
+    A run that may ask the user `questions` makes more calls, so a replay has to know that number too.
+    """
+
+    def __init__(self, model: Model, path: files.PathLike, questions: int = 0) -> None:
         self.model, self.path = model, path
+        self.questions = questions or (model.questions if isinstance(model, Replay) else 0)
         self.name, self.source, self.local = model.name, model.source, model.local
 
     @property
@@ -41,7 +45,7 @@ class Recorder:
     def ask(self, request: Request, on_text: Callable[[str], None] | None = None,
             enough: Callable[[str], bool] | None = None) -> Reply:
         reply = self.model.ask(request, on_text, enough)
-        self._write(_record(self.name, request, reply))
+        self._write(_record(self.name, request, reply) | ({"ask": self.questions} if self.questions else {}))
         return reply
 
     def consult(self, question: str, ask_user: Callable[[], str]) -> str:
@@ -71,10 +75,11 @@ class Replay:
     local = True
 
     def __init__(self, records: Iterable[dict[str, Any]], name: str = "") -> None:
-        calls = []
+        calls, allowed = [], 0
         self._answers: list[tuple[object, str]] = []
         for record in records:
             call = _call(record)
+            allowed = max(allowed, record.get("ask") or 0)
             if call.role == USER:
                 self._answers.append((record.get("prompt"), call.reply.text))
             else:
@@ -82,7 +87,7 @@ class Replay:
             if not name and call.role == "engineer":
                 name = str(record.get("model") or "")
         self.name = name or "transcript"
-        self.calls, self.questions = len(calls), len(self._answers)  # How many were recorded.
+        self.calls, self.questions = len(calls), max(allowed, len(self._answers))
         self._left = _as_started(calls)
         self._in_step = True  # Every request so far had the role and number of a recorded call.
         self._lock = threading.Lock()
@@ -160,6 +165,8 @@ def _call(record: dict[str, Any]) -> Call:
     number = record.get("number") or 0
     if not isinstance(number, int) or number < 0:
         raise ValueError('"number" must be a whole number from 1')
+    if not isinstance(record.get("ask") or 0, int):
+        raise ValueError('"ask" must be a whole number')
     return Call(record["role"], number, _reply(record))
 
 

@@ -22,6 +22,14 @@ def settled(value: Any) -> Any:
     return list(islice(value, MOST_YIELDED)) if isinstance(value, abc.Iterator) else value
 
 
+def in_words(value: Any, was_iterator: bool) -> str:
+    """A settled answer, written so that a person can tell it from another and choose it."""
+    cls: Any = type(value)
+    if cls.__module__ == "solution" and cls.__repr__ is object.__repr__:
+        return f"<{cls.__name__} with {show.show(_public(value), ask=True)}>"
+    return f"iter({show.show(value, ask=True)})" if was_iterator else show.show(value, ask=True)
+
+
 def fingerprint(value: Any) -> str:
     """Text that is the same for equal values. The order of a dict or a set does not count, nor does an address.
 

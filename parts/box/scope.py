@@ -146,9 +146,10 @@ class Session:
         return self._answer(source, value)
 
     def _answer(self, call: str, value: Any) -> Facts:
-        value = answers.settled(value)
+        items = answers.settled(value)
         self.job.checker.clock.start(self.orders["load_timeout"])  # Putting it into words is our work, not the code's.
-        return {"call": call[:LONGEST], "got": show.show(value, ask=True), "answer": answers.fingerprint(value)}
+        return {"call": call[:LONGEST], "got": answers.in_words(items, items is not value),
+                "answer": answers.fingerprint(items)}
 
     def _execute(self, code: types.CodeType) -> None:
         self.names.update(self.theirs)

@@ -10,7 +10,7 @@ from parts.analysis.entry import Entry, shown_halstead
 from parts.dialogue import disputes
 from parts.results import changes, record, wording
 from parts.results.record import Changes, Result
-from parts.terminal import count, duration, say
+from parts.terminal import bullet, count, duration, say
 
 if TYPE_CHECKING:
     from agents import Settings
@@ -30,6 +30,9 @@ def begin(task: Task, settings: Settings, model: str, isolation: str, notice: st
     if taken and not task.shown:
         say("Examples taken from the description:")
         say(textwrap.indent("\n".join(taken), "  "))
+    if task.brief.left_out and not task.checks:
+        paths = ", ".join(dict.fromkeys(test.partition("::")[0] for test in task.brief.left_out))
+        say(f"The earlier run's tests in {paths} are not run again unless you give them to --tests.", "yellow")
 
 
 def show(result: Result, notice: str = "") -> None:
@@ -65,25 +68,28 @@ def _changes(result: Result) -> None:
 
 
 def _verdict(result: Result) -> None:
-    hidden, shown, passed = result["hidden"], result["shown"], result["passed"]
-    failures = [outcome.describe(result["code"]) for outcome in record.outcomes(shown, hidden) if outcome.failed]
-    if passed is None:
-        say("\nUNVERIFIED: this task has no hidden checks, and nothing that was run failed", "yellow")
-    elif result["verified"]:
-        examples = f", {wording.tallied(shown, 'example')}" if shown["total"] else ""
-        say(f"\n{'PASSED' if passed else 'FAILED'}: {wording.tallied(hidden, 'hidden check')}{examples}",
-            "green" if passed else "red")
-    elif passed or failures:
-        say(f"\n{'PASSED' if passed else 'FAILED'}: {wording.tallied(shown, 'check')} that the agents could see",
-            "green" if passed else "red")
-    else:
-        say("\nFAILED: the code fails what the agents could see", "red")
-        failures = result["attempts"][result["chosen"]]["report"]["results"]
-    lines = list(dict.fromkeys(failures)) if result["code"] else ["The model gave no code."]
+    word, colour = VERDICTS[result["passed"]]
+    say(f"\n{word}: {_grounds(result)}", colour)
+    lines = wording.failures(result) if result["code"] else ["The model gave no code."]
     if len(lines) > MOST_FAILURES:
         lines[MOST_FAILURES:] = [f"The report has {len(lines) - MOST_FAILURES} more."]
-    for line in filter(None, (*lines, wording.cut_short(result) if passed is False else "")):
-        say(textwrap.indent(line, "  - "))
+    for line in filter(None, (*lines, wording.cut_short(result) if result["passed"] is False else "")):
+        say(bullet(line))
+
+
+def _grounds(result: Result) -> str:
+    hidden, shown = result["hidden"], result["shown"]
+    if result["passed"] is None:
+        found = "nothing that was run failed" if wording.was_tried(result) else "nothing shows what the code does"
+        return f"this task has no hidden checks, and {found}"
+    if wording.all_skipped(result):
+        return "every test was skipped, which proves nothing"
+    if result["verified"]:
+        examples = f", {wording.tallied(shown, 'example')}" if shown["total"] else ""
+        return f"{wording.tallied(hidden, 'hidden check')}{examples}"
+    if result["passed"] or any(outcome.failed for outcome in record.outcomes(shown)):
+        return f"{wording.tallied(shown, 'check')} that the agents could see"
+    return "the code fails what the agents could see"
 
 
 def _project_verdict(result: Result, project: Changes) -> None:
@@ -92,7 +98,7 @@ def _project_verdict(result: Result, project: Changes) -> None:
     hidden = [f"{each.check}: {each.describe()}" for each in record.outcomes(result["hidden"]) if each.failed]
     unmet = [f"a test of the tester's disagrees, and was left out: {line}" for line in project["unmet"]]
     for line in (*result["attempts"][result["chosen"]]["report"]["results"], *hidden[:MOST_FAILURES], *unmet):
-        say(textwrap.indent(line, "  - "))
+        say(bullet(line))
 
 
 def _project_facts(result: Result, project: Changes) -> list[tuple[str, str]]:
@@ -104,9 +110,9 @@ def _project_facts(result: Result, project: Changes) -> list[tuple[str, str]]:
 
 def _sureness(result: Result) -> None:
     if sentence := wording.sureness(result):
-        say(sentence, "" if result["sure"] else "yellow")
+        say(sentence, "" if result["sure"] and result["passed"] is not False else "yellow")
     for dispute in result["disputes"][:1]:
-        say(textwrap.indent(disputes.in_words(dispute), "  - "))
+        say(bullet(disputes.in_words(dispute)))
 
 
 def _facts(result: Result) -> list[tuple[str, str]]:

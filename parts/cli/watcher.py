@@ -70,7 +70,7 @@ class Screen(Watcher):
                      "green" if report.passed else "yellow")
         differing = disputes.found([each.report for each in attempts]) if report.passed else []
         for line in (*attempt.mends, *report.faults, *(f"disputed: {disputes.in_words(d)}" for d in differing[:1])):
-            terminal.say(textwrap.indent(line, "  - "))
+            terminal.say(terminal.bullet(line))
 
     def question(self, dispute: Dispute) -> str:
         terminal.say("\ntester: the attempts differ. What should this give?", COLOURS["tester"])
@@ -85,7 +85,9 @@ class Screen(Watcher):
                 return ""
             if disputes.as_example(dispute, typed):
                 return typed
-            terminal.say("That is no whole Python value. Text goes in quotes.", "yellow")
+            is_choice = typed.lower() in list(disputes.LETTERS[:len(dispute["answers"])])
+            terminal.say("That answer cannot be written as an example. Type the value, or skip." if is_choice else
+                         "That is no whole Python value. Text goes in quotes.", "yellow")
 
 
 class _Stream:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 LETTERS = string.ascii_lowercase  # They name the choices, since a number could be an answer itself.
 RAISES = re.compile(r"(?:(?:it )?should )?raises?(?: +(\w+))?", re.IGNORECASE)
+REPR = re.compile(r"[\w.]+\(.*\)|-?inf|nan")  # such as Decimal('0.25'): no literal, but it tells the whole value
+ABRIDGED = re.compile(r"\.\.\.|<|^iter\(")
 
 
 def found(reports: Sequence[Report]) -> list[Dispute]:
@@ -70,10 +72,13 @@ def as_example(dispute: Dispute, typed: str) -> str:
     answer = choices.get(typed.strip().lower(), typed.strip())
     *steps, last = ast.parse(dispute["call"]).body
     call, value = ast.unparse(last), _value(answer)
+    is_offered = answer in choices.values()
     if raising := RAISES.fullmatch(answer):
-        kind = vars(builtins).get(raising[1] or "")
-        known = isinstance(kind, type) and issubclass(kind, BaseException)
-        check = f"assert raises({raising[1] if known else 'Exception'}, lambda: {call})"
+        check = _raising(call, raising[1] or "", f"raises {raising[1]}" in choices.values())
+    elif answer.startswith("iter(") and (items := _value(answer[4:])):
+        check = f"assert list({call}) == {ast.unparse(items)}"
+    elif value is None and is_offered and REPR.fullmatch(answer) and not ABRIDGED.search(answer):
+        check = f"assert repr({call}) == {answer!r}"
     elif value is None:
         return ""
     elif isinstance(ast.literal_eval(value), float):
@@ -81,6 +86,15 @@ def as_example(dispute: Dispute, typed: str) -> str:
     else:
         check = f"assert {call} == {ast.unparse(value)}"
     return "\n".join([*map(ast.unparse, steps), check])
+
+
+def _raising(call: str, name: str, was_seen: bool) -> str:
+    """An error that the code defines is known only by its name. Any other unknown name may be a slip."""
+    kind = vars(builtins).get(name)
+    known = isinstance(kind, type) and issubclass(kind, BaseException)
+    if known or not was_seen:
+        return f"assert raises({name if known else 'Exception'}, lambda: {call})"
+    return f"with raises(Exception) as raised:\n    {call}\nassert type(raised.value).__name__ == {name!r}"
 
 
 def _said(outcome: Outcome) -> str:

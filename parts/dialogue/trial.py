@@ -50,8 +50,8 @@ class Report(NamedTuple):
 
     @property
     def answered(self) -> bool:
-        """Attempts that raise on every input agree, but that says nothing."""
-        return any(outcome.passed for outcome in self.answers)
+        """Attempts that raise or give nothing on every input agree, but that says nothing."""
+        return any(outcome.passed and outcome.got not in ("None", "''") for outcome in self.answers)
 
     @property
     def opinions_met(self) -> int:
@@ -204,7 +204,10 @@ class Trial:
         if not brief.examples and shape.is_empty(syntax.parse(code)):
             return report._replace(faults=[DOES_NOTHING])
         answers = self.box.probe(code, self.inputs, names=brief.names, setup=brief.setup) if self.inputs else []
-        crashes = [outcome for outcome in answers if outcome.line and outcome.error.startswith(NEVER_MEANT)]
+        # Importing a program runs little of it, so one that nothing else starts is started without any input.
+        is_idle = brief.kind == "program" and not (answers or brief.examples)
+        tried = self.box.probe(code, ["run('')"], setup=brief.setup) if is_idle else answers
+        crashes = [outcome for outcome in tried if outcome.line and outcome.error.startswith(NEVER_MEANT)]
         return report._replace(passed=not crashes, faults=_in_words(crashes[:1], code), answers=answers,
                                opinions=self._opinions(code))
 

@@ -70,7 +70,8 @@ def _top(result: Result, ux: int | None) -> Html:
         "run", result["task"],
         note(f"{result['model']} · {result['strategy']} strategy{seed} · {result['isolation']} isolation"),
         markup.callout(tag("strong", f"{word.capitalize()}. "), _reason(result), tone=tone),
-        markup.callout(sureness, tone="good" if result["sure"] else "warn") if sureness else None,
+        markup.callout(sureness, tone="good" if result["sure"] and result["passed"] is not False else "warn")
+        if sureness else None,
         markup.callout(cut_short, tone="warn") if cut_short and result["passed"] is False else None,
         markup.callout("No model was called: the replies were replayed from a transcript.")
         if result["source"] == "replay" else None,
@@ -85,6 +86,8 @@ def _reason(result: Result) -> str:
         return f"{sentence[0].upper()}{sentence[1:]}."
     if not result["code"]:
         return "The model gave no usable code."
+    if wording.all_skipped(result):
+        return "Every test was skipped, which proves nothing."
     if result["passed"] is None:
         return "Nothing that was run failed, but this task has no hidden checks to prove the code right."
     if not result["verified"] and result["passed"]:

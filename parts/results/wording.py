@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from parts.results import record
 from parts.results.record import Result, Tally, Usage
 from parts.terminal import count
 
@@ -20,13 +23,42 @@ def tallied(tally: Tally, noun: str) -> str:
     return f"{tally['passed']} of {count(tally['total'] - tally['skipped'], noun)}{skipped}"
 
 
+def failures(result: Result) -> list[str]:
+    """Why the code failed, with each test's name. Where no check failed, the faults that the agents found."""
+    outcomes = record.outcomes(result["shown"], result["hidden"])
+    if all_skipped(result):
+        return [f"{each.check} was skipped: {each.error}" for each in outcomes]
+    lines = []
+    for each in (each for each in outcomes if each.failed):
+        text = each.describe(result["code"])
+        is_named = re.match(r"[^\s()]+\.py::", each.check) and not text.startswith(each.check)
+        lines.append(f"{each.check}: {text}" if is_named else text)
+    if any(each.status == "missing package" for each in outcomes):
+        lines.append("The code may import only the standard library, and what --packages names.")
+    known = result["attempts"][result["chosen"]]["report"]["results"]
+    return list(dict.fromkeys(lines)) or [f"Beyond the checks, {each}" if result["passed"] else each for each in known]
+
+
+def all_skipped(result: Result) -> bool:
+    return {each.status for each in record.outcomes(result["shown"], result["hidden"])} == {"skipped"}
+
+
+def was_tried(result: Result) -> bool:
+    """Whether there was any example, test or input to run the code on."""
+    return bool(result["examples"] or result["tests"] or result["inputs"])
+
+
 def sureness(result: Result) -> str:
     """Why the run is sure or is not; "" if no attempt passed, as then there is nothing to be sure of."""
     passing = sum(attempt["report"]["passed"] for attempt in result["attempts"])
+    if result["sure"] and result["passed"] is False:
+        return (f"Sure, but wrong: {result['agreeing']} independent attempts agree on "
+                f"{count(result['inputs'], 'input')}, and may share the mistake.")
     if result["sure"]:
         return f"Sure: {result['agreeing']} independent attempts agree on {count(result['inputs'], 'input')}."
     if result["disputes"]:
-        return f"Not sure: of {passing} attempts that pass the examples, {result['agreeing']} behave like this one."
+        alike = f"{result['agreeing']} behave" if result["agreeing"] > 1 else "no other behaves"
+        return f"Not sure: of {passing} attempts that pass the examples, {alike} like this one."
     if passing > 1 and result["inputs"]:
         return f"Not sure: {passing} attempts show no difference, which is too little to go by."
     return "Not sure: it was compared with no other attempt." if passing and result["inputs"] else ""
