@@ -86,6 +86,7 @@ class Mending(Case):
         self.assertEqual(contents(self.root), encoded(FAULTY))
         self.assertTrue(self.solve(None, [FIX], "--apply")["project"]["applied"])
         self.assertEqual(contents(self.root), encoded(SHOP))
+        self.assertNotIn("patch -p1", (self.run_dir / "report.html").read_text())
 
     def test_apply_refuses_a_file_that_changed_meanwhile(self):
         def script(request):
@@ -126,6 +127,32 @@ class Mending(Case):
         files = {"test_calc.py": "from calc import add\ndef test_add():\n    assert add(1, 2) == 3\n"}
         result = self.solve(files, {"engineer": ["```python\ndef add(a, b):\n    return a + b\n```"]})
         self.assertEqual(list(result["files"]), ["calc.py"])
+
+    def test_of_an_ignored_version_file_only_the_numbers_are_copied(self):
+        check = "from shop import _version\nassert _version.version == '1.2' and not hasattr(_version, 'KEY')\n"
+        files = {**FAULTY, ".gitignore": "_version.py", "shop/__init__.py": check,
+                 "shop/_version.py": "KEY = 'secret'\n__version__ = version = '1.2'\n"}
+        result = self.solve(files, {"engineer": [f"```python\n# shop/_version.py\nversion = '9'\n```\n{FIX}"]})
+        self.assertEqual(list(result["files"]), ["shop/cart.py"])
+
+    def test_a_slip_in_the_options_is_refused_before_any_call(self):
+        files = {**FAULTY, "tests/test_more.py": TESTS, "tests/empty.py": "x = 1"}
+        for options, words in (
+            (("--edit", "shop/cartt.py"), "no such file"),
+            (("--hidden", "tests/empty.py"), "holds no tests"),
+            (("--hidden", "tests/test_more.py::CartTests::test_nope"), "no such test"),
+        ):
+            self.assertIn(words, self.solve(files, [FIX], *options, status=2)["error"])
+            self.assertEqual(self.roles, [])
+
+    def test_hidden_tests_that_were_never_run_are_no_pass(self):
+        files = {**FAULTY, "tests/test_cart.py": TESTS.partition("    def test_total")[0], "tests/test_more.py": TESTS}
+        self.assertIn("--describe", self.solve(files, [FIX], "--hidden", "tests/test_more.py", status=2)["error"])
+
+    def test_a_file_named_tests_py_is_found(self):
+        files = {**FAULTY, "tests.py": TESTS + "\ndef test_suite():\n    pass\n"}
+        del files["tests/test_cart.py"]
+        self.assertTrue(self.solve(files, [FIX])["passed"])
 
     def test_a_missing_package_points_to_the_option(self):
         files = {**FAULTY, "shop/prices.py": "import not_installed_here\n" + PRICES}
@@ -178,6 +205,18 @@ class Describing(Case):
             self.assertLessEqual({*result["files"], "requirements.txt", "Dockerfile"}, set(contents(self.run_dir)))
             ran = subprocess.run([sys.executable, "-m", "unittest"], cwd=self.run_dir, capture_output=True)
             self.assertEqual(ran.returncode, 0, ran.stderr)
+
+    def test_a_new_program_keeps_to_the_standard_library(self):
+        lazy = PROGRAM.replace("    return 2", "    import yaml\n    return 2")
+        self.solve(None, [lazy], "--describe", "Use store.py and main.py.", "--budget", 1, status=1)
+        self.assertIn("and not yaml", self.done.stderr)
+
+    def test_edit_may_name_a_new_file_in_a_project_that_is_not_new(self):
+        options = ("--describe", "Add a tax of a tenth", "--edit", "shop/tax.py", "--strategy", "direct")
+        result = self.solve(SHOP, ["```python\ndef tax(x):\n    return x / 10\n```"], *options)
+        self.assertEqual(list(result["files"]), ["shop/tax.py"])
+        self.assertIn("# shop/tax.py", self.prompts[0])
+        self.assertNotIn("main.py", self.prompts[0])
 
     def test_from_keeps_what_the_model_did_not_repeat(self):
         old = write(support.folder(self), {"old.py": "def a():\n    return 1  # one\n"}) / "old.py"

@@ -24,6 +24,7 @@ WEIGHTS = {"confidence": 30, "structure": 15, "semantics": 25, "execution": 30}
 DEFECT_POINTS = {"F821": 60, "F811": 15, "F841": 10, "F401": 10, "F541": 5}
 LINTER_POINTS = {"flake8": 20, "mypy": 40}
 UNCONFIRMED_POINTS = 20
+NO_CODE = "there is no code that parses"
 SENTINEL = -100  # Servers send -100 or -9999 for "unknown". A sampled token is never that unlikely.
 QUICK = 0.1  # CPU seconds. Below this, run time says more about the machine than about the code.
 
@@ -82,7 +83,7 @@ def _gate(measured: Entry | None, examples: Sequence[str], tests: Sequence[str],
           sure: bool | None) -> tuple[float, str]:
     """What the mean is scaled by, and why. Examples are right by definition; a model's tests may be wrong."""
     if measured is None:
-        return 0, "the code does not parse"
+        return 0, NO_CODE
     if measured["empty"]:
         return 0, "the code does nothing"
     if failed := len(examples) - examples.count("passed"):
@@ -115,7 +116,7 @@ def _confidence(logprobs: Sequence[float]) -> Losses | str:
 
 def _structure(measured: Entry | None) -> Losses | str:
     if measured is None:
-        return "the code does not parse"
+        return NO_CODE
     paths, nesting, repeats = measured["complexity"]["max"], measured["nesting"], measured["redundant_imports"]
     size = measured["function_size"]["max"] or measured["lloc"]
     return [
@@ -128,7 +129,7 @@ def _structure(measured: Entry | None) -> Losses | str:
 
 def _semantics(measured: Entry | None, linted: Sequence[Found]) -> Losses:
     if measured is None:
-        return [(100, "the code does not parse")]
+        return [(100, NO_CODE)]
     found = Counter(finding["code"] for finding in measured["findings"])
     return [
         (points * rising(found[code], half=0.5), f"{lint.DEFECTS[code]} ({count(found[code], 'time')})")

@@ -58,16 +58,21 @@ def begin(brief: Brief, box: Sandbox) -> dict[str, object]:
 
     baseline = suite.Baseline(brief.project, box, brief.description)
     passed = sum(each.passed for each in baseline.outcomes)
-    say(f"{passed:,} of {count(len(baseline.outcomes), 'test')} pass" if baseline.outcomes else "It has no tests")
+    skipped = sum(each.status == "skipped" for each in baseline.outcomes)
+    tally = f"{passed:,} of {count(len(baseline.outcomes) - skipped, 'test')} pass"
+    say(tally + f" ({skipped:,} more skipped)" * bool(skipped) if baseline.outcomes else "It has no tests")
     for title, outcomes in (("To mend", baseline.goal), ("Failing already, and not counted", baseline.tolerated)):
         _listed(title, [each.check or each.error for each in outcomes])
     _listed("Set aside, as they cannot run here", [f"{each.check}: {each.error}" for each in baseline.aside])
     if baseline.goal or brief.description:
         return {}
+    if brief.project.hidden:
+        raise InputError("no test that the agents can see fails, and hidden ones only grade; give --describe")
     stop = f"nothing to do: no test {'that can run here ' * bool(baseline.aside)}fails"
     say(f"\n{stop.capitalize()}, so no model was called. To change the project, give --describe.", "green")
-    return {"passed": True if passed else None, "stop": stop, "files": {}, "run_dir": None,
-            "shown": record.tally(baseline.outcomes), "usage": {"calls": 0}}
+    return {"task": brief.name, "passed": True if passed else None, "stop": stop, "code": "", "files": {},
+            "run_dir": None, "shown": record.tally([each for each in baseline.outcomes if not each.failed]),
+            "hidden": record.tally([]), "labels": [], "usage": {"calls": 0}}
 
 
 def _listed(title: str, names: Sequence[str]) -> None:
@@ -87,6 +92,7 @@ def runs_folder(brief: Brief) -> str:
 
 def apply(brief: Brief, result: record.Result) -> None:
     """Write the change into the project, unless a check failed."""
+    from parts.results import runs
     from parts.workspace import patch
 
     project = brief.project
@@ -95,5 +101,5 @@ def apply(brief: Brief, result: record.Result) -> None:
         return
     patch.apply(project, result["files"])
     result["project"]["applied"] = True
-    record.write(result["run_dir"] or "", result)
-    say(f"\nWrote {', '.join(result['files'])} in {project.root}", "green")
+    runs.save(result["run_dir"] or "", result, [])
+    say(f"\nWrote {', '.join(result['files'])} in {project.root}, so the patch needs no applying.", "green")

@@ -26,11 +26,15 @@ WRITE = "Write the missing code, so that the tests pass. Reply with only the new
 CHANGE = "Reply with only the functions that change or are new, in a ```python block that starts with its file's name."
 NEW_FILES = "Write each file whole, in its own ```python block that starts with its name, such as # main.py"
 BRIEFLY = "No docstrings, comments or tests."
+REASON = " Before the code, reason step by step."
 TESTS = "Write three short tests of this change in the same style, as one new file, in a ```python block."
 USUAL_STYLE = "import unittest\n\n\nclass Tests(unittest.TestCase):\n    def test_NAME(self):\n        ..."
 
 NO_CHANGE = "The reply changed no code."
 UNDEFINED = "{path} uses {names}, which nothing defines or imports."
+UNFINISHED = "The reply broke off inside its code. Write it again, whole."
+STILL_USED = "{name} is to go, but is still used in {paths}. Change the code that uses it."
+NOT_STANDARD = "Use only the standard library, and not {names}."
 
 
 def pick(description: str, failures: Sequence[str], outline: str) -> str:

@@ -58,18 +58,24 @@ def tests(changes: Changes) -> str:
 
 
 def metrics(changes: Changes) -> list[tuple[str, list[str]]]:
-    """For each changed file: its logical lines, highest complexity and Halstead volume, before and after."""
+    """For each changed file: its logical lines, highest complexity and Halstead volume, before and after.
+
+    A file that is new, or did not parse, has no figures from before.
+    """
     def figures(entry: Entry | None) -> list[str]:
         found = (entry["lloc"], entry["complexity"]["max"], shown_halstead(entry).figures["volume"]) if entry else ()
         return [f"{each:,.0f}" for each in found] or ["-"] * 3
 
-    return [(path, [f"{old} -> {new}" for old, new in zip(figures(when["before"]), figures(when["after"]))])
+    return [(path, [f"{old} -> {new}" if when["before"] else new
+                    for old, new in zip(figures(when["before"]), figures(when["after"]))])
             for path, when in changes["metrics"].items()]
 
 
 def to_apply(result: Result, changes: Changes) -> str:
     """The command that applies the patch, if it is worth applying."""
-    if not (changes["root"] and changes["patch"] and result["run_dir"]) or result["passed"] is False:
+    if changes["applied"] or result["passed"] is False:
+        return ""
+    if not (changes["root"] and changes["patch"] and result["run_dir"]):
         return ""
     patch = os.path.abspath(os.path.join(result["run_dir"], "change.patch"))
     return f"patch -p1 -d {shlex.quote(changes['root'])} -i {shlex.quote(patch)}"

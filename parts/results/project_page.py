@@ -21,6 +21,7 @@ def change(result: Result, project: Changes) -> Html:
         "The change", patch(project["patch"]),
         note(f"Tests {changes.tests(project)}.") if project["root"] else None,
         note("To apply it: ", tag("code", command)) if command else None,
+        note("It was written into the project.") if project["applied"] else None,
         (markup.details(f"{title}: {len(names)}", markup.bullets(names)) for title, names in lists if names),
     )
 

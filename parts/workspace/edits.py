@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import copy
+import functools
 import posixpath
 import re
 from collections.abc import Sequence
@@ -12,10 +14,11 @@ from parts.analysis import shape, statements, syntax
 from parts.analysis.statements import IMPORTS
 from parts.box.checks import Files
 from parts.dialogue import imports as standard
-from parts.workspace import blocks, imports, outline, pairing, placeholders, source
+from parts.dialogue import project_prompts as words
+from parts.workspace import blocks, imports, outline, pairing, placeholders, removals, source
 from parts.workspace.outline import Place
 from parts.workspace.snapshot import Project
-from parts.workspace.splice import in_words, splice
+from parts.workspace.splice import Spliced, in_words, splice
 
 ABOUT_RUNNING = re.compile(r"(?i)command.line|\bCLI\b|\bscript\b|__main__|entry point|python3? (-m|\S+\.py)")
 
@@ -34,14 +37,19 @@ class Editor(NamedTuple):
 
     def read(self, reply: str, base: dict[str, str] | None = None) -> Change:
         """`base`, an earlier attempt's files, with the edits in `reply`."""
-        change = Change(dict(base or {}), [], [])
-        for block in blocks.read(reply):
+        base = base or {}
+        change, found = Change(dict(base), [], []), blocks.read(reply)
+        for block in found:
             try:
                 for path, code in self._routed(block, change.files):
-                    self._splice(change, path, code)
+                    self._splice(change, path, code, base)
             except SyntaxError as error:
                 if block.sure or blocks.CODE_LINE.search(block.code):
                     change.problems.append(in_words(error))
+        if self.description and found and found[-1].open:  # No test may be there to miss the end of a function.
+            change.problems.append(words.UNFINISHED)
+        for name in sorted(removals.asked(self.description, reply)):
+            self._remove(change, name)
         for path in list(change.files):
             self._add_forgotten_imports(change, path)
             if path in self.project.files and change.files[path] == self.project.text(path):
@@ -51,18 +59,31 @@ class Editor(NamedTuple):
     def _text(self, files: dict[str, str], path: str) -> str:
         return files[path] if path in files else self.project.text(path)
 
-    def _splice(self, change: Change, path: str, code: str) -> None:
+    def _splice(self, change: Change, path: str, code: str, base: dict[str, str]) -> None:
         if why := self.project.refusal(path):
             change.notes.append(f"{path} was not changed: {why}")
         elif code.strip() or path not in self.project.files:
             is_new = path not in self.project.files
-            spliced = splice(self._text(change.files, path), code, description=self.description,
-                             focus=[place.name for place in self.shown if place.path == path],
-                             program=is_new or bool(ABOUT_RUNNING.search(self.description)),
-                             keep_examples=not is_new)
+            into = functools.partial(splice, new=code, focus=[place.name for place in self.shown if place.path == path],
+                                     program=is_new or bool(ABOUT_RUNNING.search(self.description)),
+                                     keep_examples=not is_new)
+            before, now = self._text(base, path), self._text(change.files, path)
+            if before and now != before and into(before) == Spliced(before):
+                return  # It quotes the old code, to explain the new.
+            spliced = into(now)
             change.files[path] = spliced.text
             change.notes.extend(f"{path}: {note}" for note in spliced.notes)
             change.problems.extend(spliced.problems)
+
+    def _remove(self, change: Change, name: str) -> None:
+        texts = {path: self._text(change.files, path) for path in [*self.project.sources(), *change.files]}
+        if not (removal := removals.find(texts, name)):
+            return
+        if not removal.users:
+            change.files.update(removal.files)
+        elif "." not in removal.name:  # What looks like the use of a method may be another class's.
+            change.problems.append(words.STILL_USED.format(name=removal.name, paths=", ".join(removal.users)))
+        change.notes.append(f"{removal.path}: {removal}")
 
     def _add_forgotten_imports(self, change: Change, path: str) -> None:
         text = change.files[path]
@@ -163,12 +184,17 @@ def changed_places(before: Project, files: Files) -> list[Place]:
 
 def written(project: Project, files: Files) -> str:
     """The changed definitions as one module, so that a score is of the agents' code and not of the project's."""
-    found = []
+    nodes: list[ast.stmt] = []
+    given: set[str] = set()
     for path, text in files.items():
         names = {place.name for place in changed_places(project, {path: text})}
-        nodes = [node for name, node in outline.units(source.read(text)) if name in names]
-        given = statements.uses(*nodes) - statements.BUILTINS - undefined(project, path, text)
-        found += [f"{name} = None" for name in sorted(given - statements.binds(*nodes))] + [*map(ast.unparse, nodes)]
+        changed = [node for name, node in outline.units(source.read(text)) if name in names]
+        given |= statements.uses(*changed) - statements.BUILTINS - undefined(project, path, text)
+        nodes += map(copy.copy, changed)
+    for number, node in enumerate(nodes):
+        if isinstance(node, syntax.DEFINITIONS):
+            node.name += f"_{number}"  # Two classes or files may use one name, and that redefines nothing.
+    found = [*(f"{name} = None" for name in sorted(given - statements.binds(*nodes))), *map(ast.unparse, nodes)]
     return "\n\n\n".join(found or ["pass"]) + "\n" if files else ""
 
 

@@ -15,7 +15,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from parts.analysis import statements, syntax
 from parts.box.checks import Outcome
-from parts.workspace import blocks, outline, source
+from parts.workspace import blocks, outline, removals, source
 from parts.workspace.outline import Place
 from parts.workspace.snapshot import Project
 
@@ -43,6 +43,7 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
                         for word in set(WORD.findall(f"{text} {outcome.call} {outcome.error}")))
     titles = [_squeezed(outcome.check.partition("[")[0].rpartition("/")[2]) for outcome in failures]
     described = set(WORD.findall(description))
+    going = removals.asked(description)  # The code that uses these must change too.
     scores = {Place(path): BROKEN for path in _unwritten(project, failures)}
     for path in _files(project, failures, suspect, described, description):
         file = source.read(project.text(path))
@@ -56,6 +57,7 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
             named += MENTIONED * mentioned[short] / max(len(failures), 1)
             score += named * (1 if ran or not suspect else 0.5) + BROKEN * (file.broken in span)
             score += DESCRIBED * _is_described(name, described, description)
+            score += READ * DESCRIBED * bool(going and going & removals.used(node))
             if is_code and statements.is_hollow(node) and not _is_abstract(node):
                 score += STUB * (ran > 0 or score >= MENTIONED) + 0.05
             scores[Place(path, name)] = max(score, scores.get(Place(path, name), 0))
@@ -67,10 +69,10 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
 
 
 def _unwritten(project: Project, failures: Sequence[Outcome]) -> list[str]:
-    """The files of modules that a test imports and nobody has written."""
+    """The files that a test imports, or that the user named as the only ones to change, and nobody has written."""
     folder = "src/" * any(path.startswith("src/") for path in project.files)
     found = [NO_MODULE.search(each.error) for each in failures if not each.path]
-    paths = [f"{folder}{each[1].replace('.', '/')}.py" for each in found if each]
+    paths = [f"{folder}{each[1].replace('.', '/')}.py" for each in found if each] + list(project.edit)
     return [path for path in paths if path not in project.files and not project.refusal(path)]
 
 
@@ -135,7 +137,7 @@ def _credit_builders(path: str, file: source.Source, scores: dict[Place, float])
 
 def _is_described(name: str, words: set[str], description: str) -> float:
     """A name that is also a plain word counts for less, unless it is written as code."""
-    *owners, short = name.split(".")
+    *owners, short = name.removesuffix(".__init__").split(".")  # That shows what a class holds.
     marked = f"`{short}" in description or f".{short}" in description or f"{short}(" in description
     as_code = marked or "_" in short or not short.islower()
     return (short in words) * (1 if as_code else 0.6) + 0.3 * bool(words.intersection(owners))

@@ -53,13 +53,13 @@ def nearest(project: Project, places: Sequence[Place]) -> str:
 
 
 def style(project: Project, path: str) -> str:
-    """The first imports of the test file at `path`, and its shortest test."""
+    """The first imports of the test file at `path`, and its shortest test that needs none of the file's helpers."""
     file = source.read(project.text(path))
-    tests = [(name, node) for name, node in outline.units(file) if name.rpartition(".")[2].startswith("test")
-             and isinstance(node, syntax.FUNCTIONS)]
+    tests = _tests(file)
     if not tests:
         return ""
-    name, node = min(tests, key=lambda test: len(file.text(test[1])))
+    helpers = {name for name, _ in outline.units(file)}
+    name, node = min(tests, key=lambda test: (bool(helpers & source.names_in(test[1])), len(file.text(test[1]))))
     owners = [each for dotted, each in file.definitions if name.startswith(f"{dotted}.")]
     used = source.names_in(node, *(base for each in owners for base in getattr(each, "bases", ())))
     lines = [ast.unparse(each)[:STYLE // 2] for each in file.tree.body

@@ -111,10 +111,12 @@ def is_same(was: ast.stmt, now: ast.stmt, keep_examples: bool) -> bool:
 def is_demo(old: Source, node: ast.stmt, reply: Sequence[ast.stmt], focus: Sequence[str]) -> bool:
     """Whether a new top-level statement only shows the code off."""
     if isinstance(node, DEFINITIONS):
-        return node.name.startswith(("test_", "Test")) and node.name not in names_in(old.tree)
+        is_test = node.name.startswith(("test_", "Test")) or "TestCase" in names_in(*getattr(node, "bases", ()))
+        return is_test and node.name not in names_in(old.tree)
     if not assigned(node):
-        called = getattr(getattr(getattr(node, "value", None), "func", None), "id", "")
-        return isinstance(node, ast.Assert) or bool(names_in(node) & TALKS) or called in focus
+        called = names_in(*(part.func for part in syntax.walk([node]) if isinstance(part, ast.Call)))
+        tries_it = any(name.rpartition(".")[2] in called for name in focus)
+        return isinstance(node, ast.Assert) or bool(names_in(node) & TALKS) or tries_it
     shows = any(not key(each) and is_demo(old, each, (), focus) for each in reply)
     needed = names_in(old.tree, *(each for each in reply if isinstance(each, DEFINITIONS)))
     return shows and not needed.intersection(assigned(node))

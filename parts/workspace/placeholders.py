@@ -12,6 +12,7 @@ from parts.workspace.source import Source
 
 SAYS_OMITTED = re.compile(
     r"(?i)^\W*(?:\.\.\.|…)|\b(?:unchanged|omitted|for brevity|as before|no changes?\b|(?:remains?|stays?) the same"
+    r"|TODO\b|same\b.* as (?:above|the original)|keep (?:the |all )?(?:existing|original|others?|rest)\b"
     r"|(?:code|implementation|logic) (?:goes )?here"
     r"|(?:rest of|remainder of|remaining|existing|previous|original|other) (?:the |your )?(?:\w+ )?"
     r"(?:code|function|method|class|file|module|implementation|logic|body|entries|imports?|program)(?:e?s)?\b)")

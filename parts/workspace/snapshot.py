@@ -9,6 +9,7 @@ import io
 import os
 import posixpath
 import re
+import stat
 import tokenize
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -18,9 +19,6 @@ from parts.analysis.packages import is_standard
 from parts.box.checks import Outcome, Suite
 from parts.errors import InputError
 from parts.workspace import ignore
-
-MOST_FILES = 20_000
-MOST_BYTES = 200 * limits.MB
 
 NEVER_READ = re.compile(r"(?i)\.env(\..*|rc)?|.*\.env|\.(git|hg|svn|tox|nox|netrc|pypirc|ssh|aws|\w+_cache)"
                         r"|__pycache__|__pypackages__|node_modules|site-packages|.*\.py[co]")
@@ -32,6 +30,10 @@ TEST_FOLDER = re.compile(r"(?i)(.*[_-])?(unit)?(test(s|cases|data|suite)?|fixtur
 OFTEN_FOR_TESTS = ("testing", "spec", "specs")  # at the top of a project; deeper down they are its own modules
 CONFIGURATION = frozenset({"conftest.py", "setup.py", "noxfile.py", "sitecustomize.py", "usercustomize.py"})
 RUNNERS = frozenset({"pytest", "_pytest", "pluggy", "py"})
+VERSION_FILE = re.compile(r"(?:^|/)_*version_*\.py$")
+VERSION_LINE = re.compile(rb"(?im)^(?:_*(?:version|commit)\w* *= *)+"
+                          rb"(?:None|'[\w.+!-]*'|\"[\w.+!-]*\"|\([\w.+, '\"]*\))")
+HAS_TESTS = re.compile(rb"(?i)test|>>>")
 NEW_PATH = re.compile(r"(\w[\w-]*/)*\w[\w-]*\.py", re.ASCII)
 
 
@@ -49,6 +51,7 @@ class Project(NamedTuple):
     tests: tuple[str, ...] = ()  # the files, folders or FILE::NAME that the user named
     edit: tuple[str, ...] = ()  # the only files or folders that may change, if the user named any
     closed: tuple[str, ...] = ()  # what exists but is not in the copy, so that nothing is written over it
+    hidden: tuple[str, ...] = ()  # those of them that the user hid
     ran: Ran | None = None
 
     def text(self, path: str) -> str:
@@ -82,6 +85,8 @@ class Project(NamedTuple):
             return "tests and their configuration stay as they are"
         if self.edit and not is_under(path, self.edit):
             return f"only {', '.join(self.edit)} may"
+        if VERSION_FILE.search(path) and path in self.closed:
+            return "it is ignored"
         if path in self.files:
             return "" if self.is_readable(path) else "it is not Python source"
         if not NEW_PATH.fullmatch(path) or is_under(path.lower(), [each.lower() for each in self.closed]):
@@ -111,7 +116,7 @@ class Project(NamedTuple):
     @property
     def is_empty(self) -> bool:
         """Whether there is no source yet, so that the work is a new program."""
-        return not any(self._sources())
+        return not any(self._replace(edit=())._sources())
 
     def _sources(self) -> Iterator[str]:
         return (path for path in self.files if path.endswith(".py") and not self.refusal(path))
@@ -127,7 +132,7 @@ def take(folder: str, tests: Sequence[str] = (), hidden: Sequence[str] = (),
     """The project as the agents get it, and as it is graded: with the hidden tests, which are then its `tests`."""
     root = os.path.realpath(folder)
     if not os.path.isdir(root):
-        raise InputError(f"{folder}: no such folder")
+        raise InputError(f"{folder}: {'not a' if os.path.exists(root) else 'no such'} folder")
     files, closed = _read(root)
     brought: dict[str, bytes] = {}
     shown = tuple(_test(root, each, files, files) for each in tests)
@@ -136,13 +141,29 @@ def take(folder: str, tests: Sequence[str] = (), hidden: Sequence[str] = (),
     if clash := next((each for each in shown if is_under(each, absent)), "." * ("" in absent)):
         raise InputError(f"{clash} is among the hidden tests, which are hidden by the file; move them to their own")
     seen = {path: data for path, data in files.items() if not is_under(path, absent)}
-    project = Project(root, seen, shown, tuple(_inside(root, each) for each in edit), (*closed, *absent))
+    project = Project(root, seen, shown, tuple(_inside(root, each) for each in edit), (*closed, *absent),
+                      tuple(absent))
     for given, path in zip(edit, project.edit):
         if path.startswith(".."):
             raise InputError(f"--edit {given}: it is outside {folder}")
         if not any(is_under(each, [path]) for each in project.sources()) and (why := project.refusal(path)):
             raise InputError(f"--edit {given}: it cannot change, as {why}")
-    return project, Project(root, {**files, **brought}, graded)
+    whole = Project(root, {**files, **brought}, graded)
+    _check_hidden(whole)
+    return project, whole
+
+
+def _check_hidden(whole: Project) -> None:
+    """Hidden tests run last, so a slip in naming them would cost the whole run."""
+    code = {path: data for path, data in whole.files.items() if path.endswith(".py")}
+    places = [each.partition("::")[0] for each in whole.tests]
+    texts = [data for path, data in whole.files.items() if is_under(path, places)]
+    if places and not any(map(HAS_TESTS.search, texts)):
+        raise InputError(f"--hidden {places[0]}: it holds no tests")
+    for test in whole.tests:
+        for name in test.partition("[")[0].split("::")[1:]:
+            if not any(os.fsencode(name) in data for data in code.values()) and name.isidentifier():
+                raise InputError(f"--hidden {test}: no such test was found")
 
 
 def _inside(root: str, given: str) -> str:
@@ -185,6 +206,8 @@ def _read(root: str) -> tuple[dict[str, bytes], list[str]]:
             links += [path] if wanted and entry.is_symlink() else []
         _check_size(root, len(found), size)
     files = {path: _bytes(os.path.join(root, path)) for path in sorted(found)}
+    files |= {path: _version(os.path.join(root, path)) for path in closed if VERSION_FILE.search(path)
+              and stat.S_ISREG(os.lstat(os.path.join(root, path)).st_mode)}
     # A link to data in the copy is read as that data. Links to source are left, as a change would miss them.
     for link in links:
         target = os.path.relpath(os.path.realpath(os.path.join(root, link)), root)
@@ -194,10 +217,16 @@ def _read(root: str) -> tuple[dict[str, bytes], list[str]]:
     return files, closed
 
 
+def _version(path: str) -> bytes:
+    """A stand-in for the ignored file that a build writes and a package imports: its version numbers, and no more."""
+    return b"".join(line + b"\n" for line in VERSION_LINE.findall(_bytes(path)))
+
+
 def _check_size(root: str, files: int, size: int) -> None:
-    if files > MOST_FILES or size > MOST_BYTES:
-        raise InputError(f"{root} holds more than the limit of {MOST_FILES:,} files or {MOST_BYTES // limits.MB} MB; "
-                         "name a smaller folder, or list what the tests do not need in .gitignore")
+    if files > limits.PROJECT_FILES or size > limits.PROJECT:
+        raise InputError(f"{root} holds more than the limit of {limits.PROJECT_FILES:,} files or "
+                         f"{limits.PROJECT // limits.MB} MB; name a smaller folder, or list what the tests do not "
+                         "need in .gitignore")
 
 
 def _walk(root: str, rules: list[ignore.Rule]) -> Iterator[tuple[os.DirEntry[str], bool]]:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from parts.analysis import syntax
 from parts.analysis.statements import IMPORTS, is_hollow
 from parts.analysis.syntax import DEFINITIONS, first_line, last_line
+from parts.dialogue.project_prompts import UNFINISHED
 from parts.workspace import blocks, fitting, imports, pairing, placeholders, placing, removals, source
 from parts.workspace.pairing import Partner
 from parts.workspace.source import Edit, Source, assigned, names_in
@@ -34,23 +35,30 @@ def revise(old: str, reply: str, description: str = "", program: bool = False) -
     >>> revise("def f(): return 1  # one\n\ndef g(): return 2\n", "```python\ndef g(): return 3\n```").text
     'def f(): return 1  # one\n\ndef g(): return 3\n'
     """
-    found = [block.code for block in blocks.read(reply)] or [reply]
+    written = blocks.read(reply)
+    found = [block.code for block in written] or [reply]
     done = Spliced(old)
     # Beside definitions, a block that has none is an example of use.
     for code in [code for code in found if re.search(r"\b(def|class) \w+ *[(:]", code)] or found[:1]:
         try:
-            more = splice(done.text, code, description=description, program=program, keep_examples=False)
+            more = splice(done.text, code, program=program, keep_examples=False)
         except SyntaxError as error:
             more = Spliced(done.text, problems=(in_words(error),))
         done = Spliced(more.text, done.changed + more.changed, done.notes + more.notes, more.problems)
-    return done if blocks.read(reply) or done.changed else Spliced("")
+    for name in sorted(removals.asked(description, reply)):
+        if removal := removals.find({"": done.text}, name):
+            text = done.text if removal.users else removal.files[""]
+            done = done._replace(text=text, notes=(*done.notes, str(removal)))
+    if written and written[-1].open:
+        done = done._replace(problems=(*done.problems, UNFINISHED))
+    return done if written or done.changed else Spliced("")
 
 
 def in_words(error: SyntaxError) -> str:
     return f"SyntaxError: {error.msg}: {(error.text or '').strip()[:100]}"
 
 
-def splice(old: str, new: str, *, focus: Sequence[str] = (), description: str = "", program: bool = False,
+def splice(old: str, new: str, *, focus: Sequence[str] = (), program: bool = False,
            keep_examples: bool = True) -> Spliced:
     """`old` with the statements of `new`. Raises SyntaxError if `new` is not Python.
 
@@ -64,8 +72,6 @@ def splice(old: str, new: str, *, focus: Sequence[str] = (), description: str = 
     merge.block(before.tree, reply.tree.body, "")
     edits = imports.needed(before, reply, merge.taken, merge.edits) + merge.edits
     text = source.BOM * old.startswith(source.BOM) + before.edited(edits)
-    for name in sorted(removals.asked(description) - {name for name, _ in reply.definitions}):
-        text = _without(text, name, merge.notes)
     return Spliced(text, tuple(merge.changed), tuple(merge.notes), tuple(merge.problems))
 
 
@@ -77,23 +83,6 @@ def _whole(old: str, reply: Source) -> Spliced:
         return Spliced(old, problems=(f"Write the whole file, with {', '.join(sorted(lost))}.",))
     text = "".join(reply.lines).replace("\n", source.read(old).newline)
     return Spliced(source.BOM * old.startswith(source.BOM) + text, names)
-
-
-def _without(text: str, name: str, notes: list[str]) -> str:
-    file = source.read(text)
-    found = [(dotted, node) for dotted, node in file.definitions if f".{dotted}".endswith(f".{name}")]
-    if len(found) != 1:
-        return text
-    dotted, node = found[0]
-    start = first_line(node) - 1
-    while start and not file.lines[start - 1].strip():
-        start -= 1
-    rest = source.BOM * text.startswith(source.BOM) + "".join(file.lines[:start] + file.lines[last_line(node):])
-    if source.read(rest).broken or node.name in names_in(source.read(rest).tree):
-        notes.append(f"{dotted} was not removed, as the file still needs it")
-        return text
-    notes.append(f"{dotted} was removed, as asked")
-    return rest if start else rest.lstrip("\r\n")
 
 
 class Merge:

@@ -75,6 +75,9 @@ def tried(project: Project, box: Sandbox) -> Project:
     if project.tests or tests.runner == "pytest" or project.test_files():
         tests = runnable(tests, box)
         outcomes = _outcomes(box, tests, {})
+    if not (outcomes or project.tests) and tests.runner == "pytest" and project.test_files():
+        tests = tests._replace(select=tuple(project.test_files()))  # Unasked, pytest passes over a tests.py.
+        outcomes = _outcomes(box, tests, {})
     return project._replace(ran=Ran(tests, outcomes, time.monotonic() - started))
 
 
@@ -97,13 +100,20 @@ class Baseline:
         """What is the user's to mend is refused, where it leaves the agents nothing to go by."""
         project, runs = self.project, any(each.passed for each in self.outcomes)
         mendable = [each for each in self.aside if each.status != "blocked action"]
-        if not self.goal and (mendable and not (description and runs) or self.aside and not (description or runs)):
+        in_the_way = mendable and not (description and runs) or self.aside and not (description or runs)
+        # Where the project's own module cannot be imported, tests that fail in other ways fail for that too.
+        unimportable = not runs and any(not project.refusal(each.check) for each in mendable)
+        if unimportable or in_the_way and not self.goal:
             first = (mendable or self.aside)[0]
             raise InputError(f"{first.check or 'the tests'} cannot run: {first.error}")
         unknown = [name for name in project.tests if not any(
             is_under(each.check, [name]) or _holds(each, [name]) for each in self.outcomes)]
         if unknown:
             raise InputError(f"--tests {unknown[0] or '.'}: no such test was found")
+        errors = " ".join(f"{each.check} {each.error}" for each in self.goal)
+        for path in project.edit if self.goal and not (description or project.sources() or project.is_empty) else ():
+            if locate.module_word(path) not in locate.WORD.findall(errors):
+                raise InputError(f"--edit {path}: no such file, and no failing test asks for it")
         if not self.outcomes and not description:
             raise InputError(f"{project.root}: no tests were found; name them with --tests, or give --describe")
 
@@ -116,7 +126,8 @@ class Baseline:
         wanted = f"/{found[1].replace('.', '/')}" if found else f"/{lost[1]}" if lost else ""
         for path in self.project.closed if wanted else ():
             if f"/{path}".removesuffix(".py").endswith(wanted) if found else f"/{path}/" in f"{wanted}/":
-                return f"it needs {path}, which is ignored, private or a link, and so is not in the sandbox's copy"
+                why = "hidden" if path in self.project.hidden else "ignored, private or a link"
+                return f"it needs {path}, which is {why}, and so is not in the sandbox's copy"
         # A module that a test is named after, or that the user names, is still to be written.
         top = found[1].partition(".")[0] if found else ""
         paths = [*self.project.files, *self.project.edit] if found else []

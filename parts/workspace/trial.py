@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal
 
+from parts.analysis.packages import third_party
 from parts.box.checks import Check, Outcome, Suite
 from parts.dialogue import plans
 from parts.dialogue import project_prompts as words
@@ -131,6 +132,10 @@ class ProjectTrial:
             return problems or [" ".join([words.NO_CHANGE, *notes[:1]])]
         if edits.does_nothing(self.project, files):
             return [*problems, DOES_NOTHING]
+        if self.project.is_empty and not (self.box.packages or self.box.python):
+            own = [part.removesuffix(".py") for path in [*files, *self.project.files] for part in path.split("/")]
+            if foreign := third_party(files.values(), own):
+                problems = [*problems, words.NOT_STANDARD.format(names=", ".join(foreign))]
         unknown = {path: edits.undefined(self.project, path, text) for path, text in files.items()}
         return problems + [words.UNDEFINED.format(path=path, names=", ".join(sorted(names)))
                            for path, names in unknown.items() if names]
@@ -171,7 +176,6 @@ class ProjectTrial:
     def verdict(self, code: str, hidden: Sequence[Check]) -> record.Graded:
         """Run the hidden tests, for the first and only time. The others have been run on this very change."""
         report, changed = self.report(code), self.changes[code].files
-        hidden = [each if isinstance(each, str) else suite.runnable(each, self.box) for each in hidden]
         graded = self.box.check(changed, hidden) if hidden and changed else None
         decided = bool(hidden or self.baseline.goal)  # That nothing broke does not show a described change to be right.
         passed = report.passed and (graded is None or graded.passed)

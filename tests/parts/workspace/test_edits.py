@@ -2,7 +2,8 @@
 
 import unittest
 
-from parts.workspace.edits import Editor
+import metrics
+from parts.workspace.edits import Editor, written
 from parts.workspace.outline import Place
 from parts.workspace.snapshot import Project
 from tests.parts.workspace.projects import CART, FAULTY, FIX, PRICES, encoded
@@ -29,6 +30,11 @@ class Routing(unittest.TestCase):
             f"{FIX}\nUse it:\n```python\nfrom shop.cart import Cart\ncart = Cart()\ncart.add('tea')\n```",
             f"<think>\n```python\ndef add(self): return 1\n```</think>{FIX}",
             FIX.replace("\n", "\r\n"),
+            f"It adds.\n\n{CODE}\nThis mends it.",
+            f'<file path="shop/cart.py">\n{CODE}</file>',
+            f"{FIX}\nIt was:\n{FIX.replace('* count', '+ count')}",
+            f"```python\n{CODE}\ncart = Cart()\nfor _ in range(2):\n    cart.total()\n```",
+            f"```python\nimport unittest\n{CODE}\nclass CartTests(unittest.TestCase):\n    x = 1\n```",
         ):
             with self.subTest(reply):
                 self.assertEqual(EDITOR.read(reply)[::2], ({"shop/cart.py": CART}, []))
@@ -61,3 +67,31 @@ class Routing(unittest.TestCase):
     def test_a_string_in_an_indented_method_keeps_its_margin(self):
         method = '    def total(self):\n        return """\n        a\n        """\n'
         self.assertTrue(EDITOR.read(f"```python\n{method}```").files["shop/cart.py"].endswith(method))
+
+
+class Described(unittest.TestCase):
+    def read(self, wish, code, end="\n```"):
+        return EDITOR._replace(description=wish).read(f"```python\n{code}{end}")
+
+    def test_a_reply_that_breaks_off_is_a_fault(self):
+        self.assertIn("broke off", self.read("Round it", "def total(self):\n    exact = 1", end="").problems[0])
+
+    def test_a_comment_in_place_of_code_replaces_nothing(self):
+        for comment in ("same sum as above", "(keep existing sum)", "TODO: the sum"):
+            change = self.read("Round it", f"def total(self):\n    # {comment}\n    return 1")
+            self.assertEqual((change.files, len(change.problems)), ({}, 1), comment)
+
+    def test_a_rename_is_finished_in_every_file_or_is_a_fault(self):
+        cost = "# shop/prices.py\ndef cost(name):\n    return 3\n"
+        half = self.read("Rename price to cost", cost)
+        self.assertIn("def price", half.files["shop/prices.py"])
+        self.assertIn("still used in shop/cart.py", half.problems[0])
+        user = "# shop/cart.py\nfrom shop.prices import cost\n" + CODE.replace("price", "cost")
+        whole = self.read("Rename price to cost", cost + user)
+        self.assertNotIn("def price", whole.files["shop/prices.py"])
+        self.assertEqual((whole.files["shop/cart.py"], whole.problems), (CART.replace("price(", "cost(").replace(
+            "import price", "import cost"), []))
+
+    def test_names_that_several_files_use_are_no_finding(self):
+        files = {"a.py": "from b import f\ndef main(): f()\n", "b.py": "def f(): return 1\ndef main(): f()\n"}
+        self.assertEqual(metrics.measure(written(Project(), files))["findings"], [])

@@ -43,6 +43,16 @@ class Ranking(unittest.TestCase):
     def test_a_name_in_the_description(self):
         self.assertEqual(ranked(description="Make `f31` quicker")[0], "f31")
 
+    def test_a_described_class_is_shown_by_how_it_is_made(self):
+        text = "class Box:\n    def open(self): return 1\n    def __init__(self): self.size = 1\n"
+        found = locate.rank(Project("", encoded({"a.py": text})), description="Give a Box a length")
+        self.assertEqual(found[0][0].name, "Box.__init__")
+
+    def test_the_users_of_a_name_that_is_to_go(self):
+        text = "def one(): return 1\ndef other(): return 2\ndef user(): return one()\n"
+        found = locate.rank(Project("", encoded({"a.py": text})), description="Rename one to unit")
+        self.assertEqual({place.name for place, _ in found}, {"one", "user"})
+
     def test_a_stub_that_a_test_calls(self):
         self.assertEqual(ranked([self.FAILED._replace(call="f3(tidy_up())")])[:2], ["tidy_up", "f3"])
 

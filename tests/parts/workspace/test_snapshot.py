@@ -87,7 +87,7 @@ class TheCopy(unittest.TestCase):
         self.assertTrue(project.refusal("out/a.py") and project.refusal("out/new.py"))
 
     def test_hidden_tests_are_only_in_the_copy_that_grades(self):
-        root = made(self, {**SHOP, "tests/secret/test_a.py": "1", "tests/secret/data.txt": "2"})
+        root = made(self, {**SHOP, "tests/secret/test_a.py": "def test(): ...", "tests/secret/data.txt": "2"})
         write(root.parent, {"test_far.py": "3"})
         project, graded = snapshot.take(root, hidden=["tests/secret", str(root.parent / "test_far.py")])
         self.assertEqual(set(project.files), set(SHOP))

@@ -199,8 +199,15 @@ class Revising(unittest.TestCase):
             ("do not remove old_b", False),
             ("remove spaces from old_b", False),
             ("drop old_b's check", False),
+            ("In a, remove the `old_b` check", False),
+            ("Drop `old_b` from the result", False),
+            ("Delete `old_b` from shapes.py and tidy up", True),
+            ("Remove old_b, as nothing calls it", True),
         ):
             self.assertEqual("old_b" not in revise(self.OLD, "def a():\n    return 1", wish).text, gone, wish)
+
+    def test_a_reply_that_breaks_off_is_a_problem(self):
+        self.assertIn("broke off", revise(self.OLD, "```python\ndef a():\n    x = 1").problems[0])
 
     def test_a_scripts_lines_are_replaced_and_not_run_twice(self):
         old = "def a():\n    return 1\n\n\nn = int(input())\nprint(a() + n)\n"
