@@ -99,6 +99,7 @@ class Builder:
             self._keep(version)
         return {"part": number, "title": piece.title, "stories": piece.members, "fault": fault, "mended": mended,
                 "ending": run["attempts"][run["chosen"]]["ending"], "tests": 0 if fault else len(run["tests"]),
+                "unmet": run["project"]["unmet"] if run["project"] and not fault else [],
                 "credibility": 0 if fault else run["credibility"]["score"]}
 
     def _solve(self, title: str, description: str, base: Program, settings: agents.Settings,
@@ -137,6 +138,8 @@ class Builder:
         result["credibility"] = {"score": round(score, 1)}
         result["notes"] += [f"The reply for part {part['part']} {wording.ENDINGS[part['ending']]}. Our limit may be "
                             "the cause; --max-tokens sets it." for part in parts if part["ending"]]
+        result["notes"] += [f"Part {part['part']} fails a test by the tester, which may itself be wrong: {unmet}"
+                            for part in parts for unmet in part["unmet"][:1]]
         if program.sources and not program.commands:
             result["notes"].append(f"The model wrote no class App with methods, so {program.home} is started as it is, "
                                    "and nothing was typed into it.")

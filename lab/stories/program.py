@@ -35,6 +35,7 @@ if __name__ == "__main__":
 # A command may refuse made-up arguments in any way, but no argument causes these.
 NEVER_MEANT = (r"\w+ failed: (?:NameError|UnboundLocalError|ImportError|ModuleNotFoundError"
                r"|AttributeError: (?!'(?:int|str|NoneType)' object)"
+               r"|TypeError: '(?!(?:int|str|NoneType)')\w+' object"
                r"|TypeError: [\w.]+\(\) (?:missing \d|takes \w+ (?:to \d+ )?positional|got an unexpected)).*")
 TRY_COMMANDS = """\
 import re

@@ -25,7 +25,8 @@ class Part(TypedDict):
     fault: str  # why its work was left out, if it was
     ending: record.Ending
     mended: str  # a fault that the engineer was asked to mend, in the run in parts/PART/mend
-    tests: int
+    tests: int  # the tester's, that it passes
+    unmet: list[str]  # how it fails the others
     credibility: float
 
 
@@ -105,7 +106,7 @@ def blank(backlog: Backlog, model: Model, seed: int | None, folder: str) -> Resu
 
 def stored(found: Mapping[str, Any]) -> Result:
     """What `record.read` found, with each key that was added after it was written."""
-    parts = [{"ending": "", "mended": "", **part} for part in found["parts"]]
+    parts = [{"ending": "", "mended": "", "unmet": [], **part} for part in found["parts"]]
     return cast(Result, {"commands": [], **found, "parts": parts})
 
 

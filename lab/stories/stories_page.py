@@ -19,7 +19,7 @@ def verdict(result: Result) -> str:
     if not result["parts"]:
         return "The code was read, and never run."
     if result["passed"] is None:
-        return "The program loads and starts, and nothing that was run failed."
+        return "The program loads and starts."
     lost = sum(len(part["stories"]) for part in result["parts"] if part["fault"])
     if lost:
         return f"There is no working code for {lost:,} of {how_many(len(result['stories']))}."

@@ -103,6 +103,11 @@ class Command(unittest.TestCase):
         for stingy in (("--strategy", "repair", "--budget", 1), ("--strategy", "direct", "--budget", 5)):
             self.assertEqual(self.stories(script, "--clustered", *stingy)["commands"], ["book", "fine"])
 
+    def test_a_test_by_the_tester_fails_nothing_but_is_told(self):
+        result = self.stories(team(book=block("class App:\n    def book(self, name): return 7")), "--clustered")
+        self.assertEqual(result["parts"][0]["fault"], "")
+        self.assertIn("Part 1 fails a test by the tester", self.done.stderr)
+
     def test_after_a_failed_first_step_the_next_begins_the_program(self):
         result = self.stories(team(book="I cannot."), "--clustered", "--strategy", "direct")
         self.assertEqual(result["commands"], ["room", "fine"])
@@ -200,7 +205,8 @@ class Versions(unittest.TestCase):
 
     def test_a_crash_that_no_argument_excuses_is_a_fault(self):
         for body, why in (("return games", "NameError"), ("return [].add(name)", "AttributeError"),
-                          ("return self.play()", "TypeError"), ("raise SystemExit(3)", "does not run")):
+                          ("return self.play()", "TypeError"), ("return {}.keys()[0]", "TypeError"),
+                          ("raise SystemExit(3)", "does not run")):
             self.assertIn(why, self.fault(f"class App:\n    def play(self, name): {body}"))
         self.assertIn("does not run", self.fault("class App:\n  def __init__(self, x): pass\n  def go(self): return 1"))
 
