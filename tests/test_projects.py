@@ -171,6 +171,20 @@ class Mending(Case):
         files["shop/cart.py"] = CART.replace("* count", "* (count")
         self.assertTrue(self.solve(files, [FIX])["passed"])
 
+    @unittest.skipUnless(importlib.util.find_spec("pytest"), "needs pytest")
+    def test_a_test_that_needs_a_missing_plugin_is_set_aside(self):
+        result = self.solve({**FAULTY, "tests/test_speed.py": "def test_speed(no_such_fixture):\n    pass\n"}, [FIX])
+        self.assertEqual(result["project"]["aside"], ["tests/test_speed.py::test_speed"])
+
+    @unittest.skipUnless(importlib.util.find_spec("pytest"), "needs pytest")
+    def test_a_modules_own_doctests_do_not_hide_its_lines(self):
+        code = "def one():\n    '>>> one()\\n1'\n    return 1\n"
+        code += "def inner():\n    return 3\ndef two():\n    return inner()\n"
+        files = {"pytest.ini": "[pytest]\naddopts = --doctest-modules", "numbers_.py": code,
+                 "test_a.py": "from numbers_ import two\ndef test_two():\n    assert two() == 2\n"}
+        self.solve(files, {"engineer": ["```python\ndef inner():\n    return 2\n```"]})
+        self.assertIn("return 3", self.prompts[self.roles.index("engineer")])
+
 
 class Describing(Case):
     def test_the_testers_passing_tests_join_the_change(self):

@@ -112,7 +112,7 @@ def _files(project: Project, failures: Sequence[Outcome], suspect: Mapping[str, 
 
 
 def _credit_constants(path: str, found: Sequence[tuple[str, ast.stmt]], scores: dict[Place, float]) -> None:
-    constants = [Place(path, name) for name, node in found if source.assigned(node)]
+    constants = [Place(path, name) for name, node in found if source.assigned(node) and getattr(node, "value", None)]
     for name, node in found:
         if constants and (score := scores[Place(path, name)]) and isinstance(node, syntax.FUNCTIONS):
             read = source.names_in(node)

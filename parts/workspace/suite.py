@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from parts.box.checks import Files, Outcome, Suite
@@ -25,6 +25,7 @@ TRACED = 8  # failing tests whose lines are recorded
 BESIDE = 4  # passing tests recorded for each of those
 HANG_SECONDS = 0.3  # A test that hangs has shown its lines by then.
 NO_FILE = re.compile(r"No such file or directory: '(.*)'")
+NO_PLUGIN = re.compile(r"FixtureLookupError: \(('\w+')|async def functions are not natively supported")
 PYTEST_STYLE = re.compile(rb"(?m)^[ \t]*(?:import|from) pytest\b|^(?:async )?def test|^class Test\w*(?:\(object\))?:")
 PYTEST_SETTINGS = re.compile(rb"(?m)^\[(?:tool[.:])?pytest")
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
@@ -121,6 +122,8 @@ class Baseline:
         """Why a failing test cannot run here whatever the code does, or "" if it can."""
         if outcome.status == "blocked action":
             return outcome.error
+        if plugin := NO_PLUGIN.search(outcome.error):
+            return f"it needs a pytest plugin for {plugin[1] or 'async tests'}; {USE_PYTHON}"
         found = locate.NO_MODULE.search(outcome.error)
         lost = NO_FILE.search(outcome.error)
         wanted = f"/{found[1].replace('.', '/')}" if found else f"/{lost[1]}" if lost else ""
@@ -175,8 +178,13 @@ class Baseline:
     def lines(self, files: Files, failures: Sequence[Outcome]) -> locate.Lines:
         """The lines that a few failing tests run, and the passing tests nearest to them."""
         order = {each.check: index for index, each in enumerate(self.outcomes)}
-        failing = [each.check for each in spread([each for each in failures if "::" in each.check], TRACED)]
-        passing = [each.check for each in self.outcomes if each.passed]
+        sources = set(self.project.sources())
+
+        def traceable(outcomes: Iterable[Outcome]) -> list[str]:
+            """Naming a module's doctest would make a test file of it, and the lines of those are not recorded."""
+            return [each.check for each in outcomes if "::" in each.check and each.check.split("::")[0] not in sources]
+
+        failing, passing = spread(traceable(failures), TRACED), traceable(each for each in self.outcomes if each.passed)
         near: list[str] = []
         for name in failing:
             passing = [each for _, each in sorted((abs(order[each] - order.get(name, 0)), each) for each in passing)]
