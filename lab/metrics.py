@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import metrics
 from parts import limits, terminal
@@ -44,13 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_jobs(parser)
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     problems: dict[str, Problem] = {}
     paths = find_files(args.paths, problems)
     if not paths and not problems:
         raise InputError(f"no .py files in {', '.join(args.paths)} (hidden folders and environments are skipped)")
     files = measure_all(paths, args.jobs or options.cores(), problems)
-    result: dict[str, Any] = {"files": files, "errors": {path: problem._asdict() for path, problem in problems.items()}}
+    errors = {path: problem._asdict() for path, problem in problems.items()}
+    result: dict[str, object] = {"files": files, "errors": errors}
     if files:
         show(files, None if args.all else ROWS)
     if files and args.linters:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
 
 import tasks
 from parts import terminal
@@ -13,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It has none of its own."""
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     # The first line of each docstring. Loading the tasks whole would take longer than the rest of the command.
     summaries = {name: source.split('"""')[1].partition("\n")[0] for name, source in tasks.BUILT_IN.items()}
     terminal.say(terminal.table(list(summaries.items()), left=2))

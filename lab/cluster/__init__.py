@@ -1,13 +1,18 @@
-"""`cluster STORIES`: groups a backlog by subject, and flags near-duplicates. The method is in this folder."""
+"""`cluster STORIES`: groups a backlog by subject, and flags near-duplicates.
+
+- In: `reading` gives each `story`, through `table` and `columns` for a CSV, and without its `marks`.
+- The method: `words` -> `vectors` -> `mixture`, joined by `grouping`. `matching` finds the near-duplicates.
+- Out: `result` fills and prints the `record`, and `cluster_page` writes the report.
+"""
 
 from __future__ import annotations
 
 import argparse
 import json
 import os
-from typing import Any
 
 from lab.cluster import cluster_page, grouping, reading, result
+from lab.cluster.record import Clustering
 from parts import files
 from parts.cli import options
 from parts.results import folders
@@ -30,12 +35,12 @@ def add_backlog(parser: argparse.ArgumentParser) -> None:
                         help="take vectors from this embedding model (default: learn them from the stories)")
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[Clustering, int]:
     backlog = reading.read(args.backlog, args.column)
     seed = args.seed or 0
     grouped = grouping.group(backlog.texts, args.k, seed, embedder(args.embed, args.base_url))
     folder = folders.new_folder(args.out, f"cluster-{backlog.name}")
-    found = {**result.describe(backlog, grouped), "vectors": args.embed or "learned", "seed": seed, "run_dir": folder}
+    found = result.describe(backlog, grouped, args.embed, seed, folder)
     files.replace_text(os.path.join(folder, "clusters.json"), json.dumps(found, ensure_ascii=False, indent=1) + "\n")
     cluster_page.write(found, folder)
     result.show(found)

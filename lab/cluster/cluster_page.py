@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from lab.cluster.reading import how_many
+from lab.cluster.record import Cluster, Clustering, Placed
 from parts import files, terminal
 from parts.results.pages import charts, markup
 from parts.results.pages.markup import Html, join, note, section, tag
 
-Result = dict[str, Any]
-
 MOST_DOTS = 2000
 
 
-def headline(result: Result) -> str:
+def headline(result: Clustering) -> str:
     return f"{how_many(len(result['stories']))} in {terminal.count(result['k'], 'cluster')}"
 
 
-def title(cluster: Result) -> str:
+def title(cluster: Cluster) -> str:
     """
     >>> title({"cluster": 2, "words": ["loan", "return"], "size": 7})
     '2. loan, return (7 stories)'
@@ -27,7 +25,7 @@ def title(cluster: Result) -> str:
     return f"{cluster['cluster']}. {', '.join(cluster['words']) or 'no telling words'} ({how_many(cluster['size'])})"
 
 
-def write(result: Result, folder: files.PathLike) -> None:
+def write(result: Clustering, folder: files.PathLike) -> None:
     source = "learned from the stories" if result["vectors"] == "learned" else f"from {result['vectors']}"
     markup.write(
         os.path.join(folder, "report.html"),
@@ -41,7 +39,7 @@ def write(result: Result, folder: files.PathLike) -> None:
     )
 
 
-def _map(result: Result) -> Html:
+def _map(result: Clustering) -> Html:
     step = -(-len(result["stories"]) // MOST_DOTS)
     points = [charts.Point(story["x"], story["y"], story["cluster"] - 1, story["text"][:200])
               for story in result["stories"][::step]]
@@ -54,7 +52,7 @@ def _map(result: Result) -> Html:
     )
 
 
-def _cluster(cluster: Result, stories: list[Result]) -> Html:
+def _cluster(cluster: Cluster, stories: list[Placed]) -> Html:
     members = (_story(story) for story in stories if story["cluster"] == cluster["cluster"])
     return join(
         tag("h3", charts.key(cluster["cluster"] - 1, title(cluster))),
@@ -63,12 +61,12 @@ def _cluster(cluster: Result, stories: list[Result]) -> Html:
     )
 
 
-def _duplicates(result: Result) -> Html:
+def _duplicates(result: Clustering) -> Html:
     stories = result["stories"]
     rows = [(_story(stories[match["story"]]), _story(stories[match["nearest"]]), f"{match['similarity']:.2f}")
             for match in result["duplicates"]]
     return markup.table(("Story", "Is like", "Similarity"), rows, left=2) if rows else note("None found.")
 
 
-def _story(story: Result) -> Html:
+def _story(story: Placed) -> Html:
     return join(tag("bdi", story["text"]), " ", markup.badge(f"line {story['line']}"))

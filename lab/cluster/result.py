@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from random import Random
-from typing import Any
 
 from lab.cluster import cluster_page, grouping, matching, reading, vectors
+from lab.cluster.record import Clustering
 from lab.cluster.story import note
 from parts import terminal
 
 DUPLICATES_SHOWN = 10
 
 
-def describe(backlog: reading.Backlog, grouped: grouping.Grouping) -> dict[str, Any]:
-    """The result. Clusters count from 1; "typical", "story" and "nearest" are places in "stories"."""
+def describe(backlog: reading.Backlog, grouped: grouping.Grouping, embed: str | None, seed: int,
+             folder: str) -> Clustering:
     k = len(grouped.clusters)
     places = vectors.principal_components([vectors.unit(point[:k + 1]) for point in grouped.points], Random(0), 2)
     return {
@@ -25,8 +25,12 @@ def describe(backlog: reading.Backlog, grouped: grouping.Grouping) -> dict[str, 
                     for story, label, (x, y) in zip(backlog.stories, grouped.labels, places)],
         "clusters": [{"cluster": number, "size": len(each.members), "words": each.words, "typical": each.typical}
                      for number, each in enumerate(grouped.clusters, 1)],
-        "duplicates": [match._asdict() for match in matching.duplicates(backlog.texts)],
+        "duplicates": [{"story": match.story, "nearest": match.nearest, "similarity": match.similarity}
+                       for match in matching.duplicates(backlog.texts) if match.nearest is not None],
         "notes": backlog.notes + _doubts(backlog, grouped),
+        "vectors": embed or "learned",
+        "seed": seed,
+        "run_dir": folder,
     }
 
 
@@ -37,7 +41,7 @@ def _doubts(backlog: reading.Backlog, grouped: grouping.Grouping) -> list[str]:
                 [backlog.stories[index] for index in grouped.strangers])
 
 
-def show(result: dict[str, Any]) -> None:
+def show(result: Clustering) -> None:
     stories, duplicates = result["stories"], result["duplicates"]
     terminal.say(cluster_page.headline(result), "bold")
     for cluster in result["clusters"]:

@@ -6,7 +6,6 @@ import argparse
 import importlib
 import platform
 import sys
-from typing import Any
 
 from lab.doctor import probes
 from parts import models, terminal
@@ -24,7 +23,7 @@ class Findings:
     """Prints each finding as it is made, and keeps it for --json."""
 
     def __init__(self) -> None:
-        self.checks: list[dict[str, Any]] = []
+        self.checks: list[dict[str, object]] = []
         self.section = ""
 
     def begin(self, section: str) -> None:
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_sandbox(parser)
 
 
-def run(args: argparse.Namespace) -> tuple[dict[str, Any], int]:
+def run(args: argparse.Namespace) -> tuple[dict[str, object], int]:
     findings = Findings()
     _python(findings)
     isolation = _sandbox(findings, args)
@@ -95,7 +94,7 @@ def _packages(findings: Findings, args: argparse.Namespace) -> None:
                          f"{package} can be imported" if outcome.passed else f"{package}: {outcome.error}")
 
 
-def _endpoint(findings: Findings, args: argparse.Namespace) -> dict[str, Any]:
+def _endpoint(findings: Findings, args: argparse.Namespace) -> dict[str, object]:
     """It only lists the models: no prompt is sent, so nothing is loaded or paid for."""
     findings.begin("Models")
     try:
