@@ -255,6 +255,16 @@ class Safety(Case):
             ({}, {f"project/{path}": data for path, data in encoded(FAULTY).items()}),
         )
 
+    def test_nor_tests_with_unusual_names(self):
+        names = {"testcart.py": {}}
+        if importlib.util.find_spec("pytest"):
+            names["check_cart.py"] = {"pytest.ini": "[pytest]\npython_files = check_*.py"}
+        for name, settings in names.items():
+            files = {**FAULTY, **settings, name: TESTS}
+            del files["tests/test_cart.py"]
+            cheat = f"```python\n# {name}\nclass CartTests:\n    def test_total(self):\n        return None\n```"
+            self.assertEqual(self.solve(files, [cheat], "--budget", 1, status=1)["files"], {})
+
     def test_the_projects_code_and_configuration_run_only_confined(self):
         canary = support.folder(self) / "canary"
         touch = f"try:\n    open({str(canary)!r}, 'w')\nexcept OSError:\n    pass\n"

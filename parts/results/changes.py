@@ -16,12 +16,12 @@ TONES = {"+": "added", "-": "removed"}
 def lines(patch: str) -> list[tuple[str, str]]:
     r"""Each line of a patch that is worth reading, with its kind.
 
-    >>> lines("diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n--- x\r\n+y\n")
+    >>> lines("diff -u a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n--- x\r\n+y\n")
     [('file', 'f'), ('place', '@@ -1 +1 @@'), ('removed', '--- x'), ('added', '+y')]
     """
     found, is_heading = [], True
     for line in patch.removesuffix("\n").split("\n"):
-        if line.startswith("diff --git"):
+        if line.startswith("diff "):
             is_heading = True
             found.append(("file", line.rpartition(' "b/' if line.endswith('"') else " b/")[2].rstrip('"')))
         elif line.startswith("@@"):

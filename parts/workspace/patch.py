@@ -18,12 +18,12 @@ def diff(project: Project, files: Files) -> bytes:
     r"""The patch that gives `files` their new text. It is bytes, since line endings and encodings must survive.
 
     >>> print(diff(Project(files={"a.py": b"x = 1"}), {"a.py": "x = 2"}).decode(), end="")  # doctest: +ELLIPSIS
-    diff --git a/a.py b/a.py
+    diff -u a/a.py b/a.py
     ...
     +x = 2
     \ No newline at end of file
     """
-    return b"".join(line for path in sorted(files)
+    return b"".join(line for path in sorted(files, key=lambda path: (not files[path], path))
                     for line in _file(path, project.files.get(path), project.encoded(path, files[path])))
 
 
@@ -31,9 +31,11 @@ def _file(path: str, old: bytes | None, new: bytes) -> Iterator[bytes]:
     if old == new:
         return
     before, after = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    yield b"diff --git %s %s\n" % (before, after)
-    if old is None:
-        yield b"new file mode 100644\n" + b"index 0000000..e69de29\n" * (not new)  # git's name for an empty file
+    if old is None and not new:  # Only git's own form can make an empty file.
+        yield b"diff --git %s %s\nnew file mode 100644\nindex 0000000..e69de29\n" % (before, after)
+        return
+    # In that form paths start at the repository's top, so in a sub-folder `git apply` would silently do nothing.
+    yield b"diff -u %s %s\n" % (before, after)
     lines = (io.BytesIO(data).readlines() for data in (old or b"", new))
     for line in difflib.diff_bytes(difflib.unified_diff, next(lines), next(lines),
                                    b"/dev/null" if old is None else before, after):

@@ -24,7 +24,7 @@ NEVER_READ = re.compile(r"(?i)\.env(\..*|rc)?|.*\.env|\.(git|hg|svn|tox|nox|netr
                         r"|__pycache__|__pypackages__|node_modules|site-packages|.*\.py[co]")
 # A folder that holds one of these is an environment, a cache, or a run of ours.
 MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
-RUN_FOLDER = frozenset({"transcript.jsonl", "change.patch"})
+RUN_FILES = frozenset({"transcript.jsonl", "change.patch", "result.json"})  # any two of them
 TEST_FILE = re.compile(r"(?i)(test_.*|.*_tests?|tests?)\.py")
 TEST_FOLDER = re.compile(r"(?i)(.*[_-])?(unit)?(test(s|cases|data|suite)?|fixtures)([_-].*)?")
 OFTEN_FOR_TESTS = ("testing", "spec", "specs")  # at the top of a project; deeper down they are its own modules
@@ -52,6 +52,7 @@ class Project(NamedTuple):
     edit: tuple[str, ...] = ()  # the only files or folders that may change, if the user named any
     closed: tuple[str, ...] = ()  # what exists but is not in the copy, so that nothing is written over it
     hidden: tuple[str, ...] = ()  # those of them that the user hid
+    collected: frozenset[str] = frozenset()  # the files in which the runner found tests, whatever their names
     ran: Ran | None = None
 
     def text(self, path: str) -> str:
@@ -72,12 +73,18 @@ class Project(NamedTuple):
             return False
 
     def is_test(self, path: str) -> bool:
-        *folders, name = path.split("/")
+        folders = path.split("/")[:-1]
         named = [each.partition("::")[0] for each in self.tests]
         named += [each for each in folders[:1] if each in OFTEN_FOR_TESTS]
         # A package may keep its tests beside its modules, so naming it does not make tests of them all.
         named = [each for each in named if each and f"{each}/__init__.py" not in self.files and each != "src"]
-        return bool(TEST_FILE.fullmatch(name) or any(map(TEST_FOLDER.fullmatch, folders)) or is_under(path, named))
+        return self._holds_tests(path) or any(map(TEST_FOLDER.fullmatch, folders)) or is_under(path, named)
+
+    def _holds_tests(self, path: str) -> bool:
+        """unittest also runs a testcart.py, but a testing.py with no tests in it is source."""
+        name = posixpath.basename(path)
+        return bool(TEST_FILE.fullmatch(name)) or path in self.collected or (
+            name.startswith("test") and name.endswith(".py") and b"def test" in self.files.get(path, b""))
 
     def refusal(self, path: str) -> str:
         """Why the agents may not write `path`, or "" if they may."""
@@ -107,7 +114,7 @@ class Project(NamedTuple):
         return self._replace(files={**self.files, **encoded}) if files else self
 
     def test_files(self) -> list[str]:
-        return [path for path in self.files if TEST_FILE.fullmatch(posixpath.basename(path))]
+        return list(filter(self._holds_tests, self.files))
 
     def sources(self) -> list[str]:
         """The files that may change."""
@@ -239,7 +246,7 @@ def _walk(root: str, rules: list[ignore.Rule]) -> Iterator[tuple[os.DirEntry[str
             wanted = not (NEVER_READ.fullmatch(entry.name) or ignore.ignores(rules, entry.path, is_folder))
             if wanted and is_folder:
                 names = {each.name for each in _entries(entry.path)}
-                wanted = not (names & MARKERS or names >= RUN_FOLDER)
+                wanted = not (names & MARKERS or len(names & RUN_FILES) > 1)
             if wanted and is_folder:
                 waiting.append((entry.path, rules))
             else:

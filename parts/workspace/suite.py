@@ -79,7 +79,18 @@ def tried(project: Project, box: Sandbox) -> Project:
     if not (outcomes or project.tests) and tests.runner == "pytest" and project.test_files():
         tests = tests._replace(select=tuple(project.test_files()))  # Unasked, pytest passes over a tests.py.
         outcomes = _outcomes(box, tests, {})
-    return project._replace(ran=Ran(tests, outcomes, time.monotonic() - started))
+    collected = frozenset(each.check.partition("::")[0] for each in outcomes if _is_written_out(each.check))
+    return project._replace(collected=collected, ran=Ran(tests, outcomes, time.monotonic() - started))
+
+
+def _is_written_out(test: str) -> bool:
+    """Whether this names a test function, and not a whole file or a doctest, which is named after its module.
+
+    >>> [_is_written_out(test) for test in ("a.py::check[1.5]", "a.py", "a.py::a", "a.py::a.f")]
+    [True, False, False, False]
+    """
+    path, _, name = test.partition("[")[0].partition("::")
+    return bool(name) and "." not in name and name != locate.module_word(path)
 
 
 class Baseline:

@@ -42,6 +42,14 @@ class HandingOver(unittest.TestCase):
     def test_git_apply(self):
         self.through("git", "apply")
 
+    @unittest.skipUnless(shutil.which("git"), "needs git")
+    def test_git_apply_in_a_sub_folder_of_a_repository(self):
+        subprocess.run(["git", "init", "-q"], cwd=self.root.parent, check=True)
+        (self.root / "new").mkdir()
+        (self.root / "new/__init__.py").touch()
+        del self.files["new/__init__.py"]
+        self.through("git", "apply")
+
     def test_patch(self):
         self.through("patch", "-p1")
 

@@ -86,6 +86,10 @@ class TheCopy(unittest.TestCase):
         self.assertEqual(set(project.files), {*SHOP, "data.json"})
         self.assertTrue(project.refusal("out/a.py") and project.refusal("out/new.py"))
 
+    def test_an_earlier_solve_and_its_tests_are_left_out(self):
+        run = {f"runs/1/{name}": "" for name in ("transcript.jsonl", "result.json", "test_solution.py")}
+        self.assertEqual(set(snapshot.take(made(self, {**SHOP, **run}))[0].files), set(SHOP))
+
     def test_hidden_tests_are_only_in_the_copy_that_grades(self):
         root = made(self, {**SHOP, "tests/secret/test_a.py": "def test(): ...", "tests/secret/data.txt": "2"})
         write(root.parent, {"test_far.py": "3"})
