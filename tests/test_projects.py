@@ -81,6 +81,12 @@ class Mending(Case):
         self.solve({**FAULTY, "shop/cart.py": saved(FAULTY["shop/cart.py"])}, [FIX], "--apply")
         self.assertEqual((self.root / "shop/cart.py").read_bytes(), saved(CART).encode())
 
+    def test_a_file_is_tested_in_the_encoding_that_it_is_saved_in(self):
+        old = "# coding: latin-1\nE = 'é'\ndef f():\n    return E\n"
+        files = {"m.py": old.encode("latin-1"), "test_m.py": "from m import f\ndef test_f():\n    assert f() == 'é€'\n"}
+        self.solve(files, {"engineer": ["```python\ndef f():\n    return E + '€'\n```"]}, "--apply")
+        self.assertEqual((self.root / "m.py").read_text("latin-1"), old.replace("return E", r"return E + '\u20ac'"))
+
     def test_apply_writes_only_a_change_that_passes(self):
         self.solve(FAULTY, [WRONG], "--apply", "--budget", 2, status=1)
         self.assertEqual(contents(self.root), encoded(FAULTY))

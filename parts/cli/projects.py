@@ -59,7 +59,8 @@ def begin(brief: Brief, box: Sandbox) -> dict[str, object]:
     baseline = suite.Baseline(brief.project, box, brief.description)
     passed = sum(each.passed for each in baseline.outcomes)
     skipped = sum(each.status == "skipped" for each in baseline.outcomes)
-    tally = f"{passed:,} of {count(len(baseline.outcomes) - skipped, 'test')} pass"
+    ran = len(baseline.outcomes) - skipped
+    tally = f"{passed:,} of {count(ran, 'test')} {'passes' if ran == 1 else 'pass'}"
     say(tally + f" ({skipped:,} more skipped)" * bool(skipped) if baseline.outcomes else "It has no tests")
     for title, outcomes in (("To mend", baseline.goal), ("Failing already, and not counted", baseline.tolerated)):
         _listed(title, [each.check or each.error for each in outcomes])

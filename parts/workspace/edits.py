@@ -71,7 +71,7 @@ class Editor(NamedTuple):
             if before and now != before and into(before) == Spliced(before):
                 return  # It quotes the old code, to explain the new.
             spliced = into(now)
-            change.files[path] = spliced.text
+            change.files[path] = self.project.writable(path, spliced.text)
             change.notes.extend(f"{path}: {note}" for note in spliced.notes)
             change.problems.extend(spliced.problems)
 

@@ -62,6 +62,10 @@ class Project(NamedTuple):
     def encoded(self, path: str, text: str) -> bytes:
         return text.encode(self.encoding(path), "backslashreplace")
 
+    def writable(self, path: str, text: str) -> str:
+        """`text` with an escape for each character that its encoding lacks, so that it is tested as it is saved."""
+        return self.encoded(path, text).decode(self.encoding(path))
+
     def encoding(self, path: str) -> str:
         return tokenize.detect_encoding(io.BytesIO(self.files.get(path, b"")).readline)[0].removesuffix("-sig")
 
