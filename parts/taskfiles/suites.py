@@ -21,7 +21,6 @@ from parts.errors import InputError
 from parts.taskfiles import flow, testfiles, vacuous
 from parts.taskfiles.sections import parse
 
-MOST_BYTES = 64 * limits.MB
 Chosen = dict[Path, list[str]]  # each file, and the names of the tests that were asked for; "" stands for all
 
 
@@ -154,12 +153,15 @@ def _suites(chosen: Chosen, module: str, secret: Chosen) -> Iterator[Suite]:
                               root, module, secret)
         trees = {path: parse(text, str(path)) for path, text in texts.items()}
         content = {path: text.encode() for path, text in texts.items()}
+        data = {root / name: name for tree in trees.values() for name in _from_here(tree)}
+        data |= {each: each for source, tree in trees.items() for each in _data(tree, source, root)}
         size = 0
-        for path in dict.fromkeys(each for source, tree in trees.items() for each in _data(tree, source, root)):
+        for place, path in data.items():
             size += path.stat().st_size
-            if size > MOST_BYTES:
-                raise InputError(f"{path}: the tests' data is larger than the limit of {MOST_BYTES // limits.MB} MB")
-            content[path] = path.read_bytes()
+            if size > limits.TEST_FILES:
+                raise InputError(f"{path}: the tests' data is larger than the limit of "
+                                 f"{limits.TEST_FILES // limits.MB} MB")
+            content[place] = path.read_bytes()
         select = (path.relative_to(root).as_posix() + (name and f"::{name}")
                   for path, names in own.items() for name in ([""] if "" in names else dict.fromkeys(names)))
         needs_pytest = any(path.name == "conftest.py" and tree.body for path, tree in trees.items())
@@ -180,7 +182,8 @@ def _only(path: Path, names: list[str], secret: list[str]) -> str:
         among(name, secret) and name not in names or "" in secret and not among(name, names))}
     if not gone:
         return text
-    lines = text.split("\n")
+    gone |= _members_used_only_by(gone, tree)
+    lines = _without_loose_comments(text, tree)
     _blank(lines, gone)
     for block in (getattr(node, clause, []) for node in syntax.statements(tree.body) for clause in syntax.CLAUSES):
         if block and gone.issuperset(block):
@@ -194,6 +197,36 @@ def _only(path: Path, names: list[str], secret: list[str]) -> str:
     _blank(lines, {node for node in left.body if node not in roots
                    and {getattr(node, "name", ""), *flow.changed(node)} & unused})
     return "\n".join(lines)
+
+
+def _members_used_only_by(gone: set[ast.stmt], tree: ast.Module) -> set[ast.stmt]:
+    """The test classes' tables and helper methods that nothing else leads to."""
+    members = {part: {getattr(part, "name", ""), *statements.binds(part)}
+               for node in tree.body if testfiles.is_test_class(node) for part in getattr(node, "body", ())
+               if isinstance(part, (ast.Assign, ast.AnnAssign, *DEFINITIONS)) and not _runner_calls(part)}
+
+    def reached(nodes: set[ast.stmt]) -> set[ast.stmt]:
+        words = {getattr(part, "attr", None) or getattr(part, "id", None) or getattr(part, "arg", None)
+                 for part in syntax.walk(list(nodes))}
+        more = {member for member, names in members.items() if names & words} - nodes
+        return reached(nodes | more) if more else nodes
+
+    theirs = reached(gone)
+    parts = {part for node in tree.body for part in (node.body if isinstance(node, ast.ClassDef) else [node])}
+    return theirs - reached(parts - theirs)
+
+
+def _runner_calls(member: ast.stmt) -> bool:
+    return (getattr(member, "name", "").lower().startswith(("test", "setup", "teardown"))
+            or any("autouse" in ast.unparse(each) for each in getattr(member, "decorator_list", ())))
+
+
+def _without_loose_comments(text: str, tree: ast.Module) -> list[str]:
+    """The lines of `text`. A comment between statements may be about any test, so it is blank."""
+    parts = (part for node in tree.body for part in (node.body if isinstance(node, ast.ClassDef) else [node]))
+    inside = {number for part in parts for number in range(syntax.first_line(part), syntax.last_line(part) + 1)}
+    return ["" if number not in inside and line.lstrip().startswith("#") else line
+            for number, line in enumerate(text.split("\n"), 1)]
 
 
 def _blank(lines: list[str], nodes: set[ast.stmt]) -> None:
@@ -236,6 +269,14 @@ def _data(tree: ast.Module, path: Path, root: Path) -> Iterator[Path]:
             named = folder / word if os.path.exists(folder / word) else folder / word.partition("/")[0]
             inside = _files(named) if named.is_dir() else [named]
             yield from (each for each in inside if each.suffix not in (".py", ".pyc") and each.is_file())
+
+
+def _from_here(tree: ast.Module) -> list[Path]:
+    """The data files that the tests name from the current folder, where a runner would be started."""
+    named = {Path(node.value) for node in syntax.walk(tree.body)
+             if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return sorted(path for path in named if not path.anchor and path.suffix not in ("", ".py", ".pyc")
+                  and not any(part.startswith(".") for part in path.parts) and os.path.isfile(path))
 
 
 def _root(path: Path) -> Path:
