@@ -21,7 +21,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parts.cli.watcher import Watcher
-from parts.dialogue import disputes, prompts
+from parts.dialogue import disputes, project_prompts, prompts
 from parts.dialogue.calls import Call, Calls
 from parts.dialogue.trial import Report, Trial, trial_for
 from parts.models.chat import Model, Reply
@@ -257,6 +257,7 @@ def engineer_call(run: Run, route: Route, parent: int | None, later: int) -> Cal
     else:
         so_far = run.attempts[best(run.attempts)].code if run.attempts else ""
         prompt = run.trial.draft_prompt(so_far, run.plan if route == "plan" else "", packages)
+        prompt += project_prompts.REASON * strategy.reasons
     earlier = later + sum(attempt.route == route for attempt in run.attempts)
     stuck = len(run.attempts) >= PLAIN_TRIES and not trusted(run.attempts)
     # A single call gets the answer that its whole reply gives. Others end once their code has passed.

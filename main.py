@@ -17,7 +17,7 @@ import os
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from parts import limits, terminal
 from parts.cli import options, signals
@@ -124,7 +124,7 @@ def measurements(run: Run, attempt: Attempt, sure: bool) -> Measured:
         cpu_seconds=report.cpu_seconds,
         logprobs=[logprob for _, logprob in attempt.reply.tokens],
         agreement=agents.agreement(run.attempts, attempt),
-        sure=sure,
+        sure=None if run.brief.project else sure,  # A project's own tests decide.
         linted=linters.findings({f"{run.brief.module}.py": code}) if run.settings.linters and entry else (),
     )
     return {
@@ -161,6 +161,7 @@ def run(args: argparse.Namespace) -> tuple[Mapping[str, object], int]:
         task, settings = task_from(args, box), settings_from(args, args.strategy)
         settings = settings._replace(questions=args.ask, modules=projects.may_be_several(task))
         if idle := projects.begin(task.brief, box):
+            write_junit(args.junit, cast("Result", idle))
             return idle, 0
         model, notice = casting.choose(args.model, args.base_url, options.role_models(args), args.replay,
                                        demo=args.task == casting.DEMO_TASK and not args.earlier)
@@ -169,13 +170,17 @@ def run(args: argparse.Namespace) -> tuple[Mapping[str, object], int]:
             summary.begin(task, settings, model.name, box.isolation, notice)
             result = solve(task, model, box, settings, folder, watcher.Screen(args.show_prompts))
     summary.show(result, notice)
-    if args.junit:
-        from parts.results import junit
-
-        junit.write_solve(args.junit, result)
+    write_junit(args.junit, result)
     if args.apply:
         projects.apply(task.brief, result)
     return result, 1 if result["passed"] is False else 0
+
+
+def write_junit(path: str | None, result: Result) -> None:
+    if path:
+        from parts.results import junit
+
+        junit.write_solve(path, result)
 
 
 def task_from(args: argparse.Namespace, box: Sandbox) -> Task:

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from parts import files, limits
+from parts.analysis import statements
 from parts.box.checks import Check
 from parts.errors import InputError
 from parts.taskfiles import prose, taskfile
@@ -34,6 +35,7 @@ class Brief(NamedTuple):
     names: tuple[str, ...] = ()  # what the code must define; nothing, for a whole program
     examples: tuple[Check, ...] = ()  # checks that the agents may read and run
     setup: str = ""  # the code that those examples need
+    data: str = ""  # the part of it that is only shown when the tests are
     previous: str = ""  # code to revise, when requirements have changed
     kept: tuple[str, ...] = ()  # the tests that this code passed
     left_out: tuple[str, ...] = ()  # those that it passed in test files, which a run's result only names
@@ -246,8 +248,10 @@ def showing_tests(task: Task) -> Task:
     if task.labels:
         raise InputError(f"{task.brief.name}: its checks hold the reference solution, so they cannot be shown")
     examples = (*task.brief.examples, *task.hidden)
-    return Task(task.brief._replace(examples=examples, setup=task.setup), (), task.setup, task.checks,
-                shown_decide=task.shown_decide or bool(task.hidden))
+    known = {each.text for each in statements.parsed(task.brief.setup)}
+    data = statements.join([each for each in statements.parsed(task.setup) if each.text not in known])
+    brief = task.brief._replace(examples=examples, setup=task.setup, data=data)
+    return Task(brief, (), task.setup, task.checks, shown_decide=task.shown_decide or bool(task.hidden))
 
 
 def revising(task: Task, path: str) -> Task:

@@ -103,9 +103,11 @@ class Mending(Case):
         self.assertEqual((self.root / "shop/cart.py").read_text(), "mine")
 
     def test_with_nothing_to_do_no_model_is_needed(self):
-        done = support.offline("--project", str(made(self, SHOP)), cwd=support.folder(self))
+        home = support.folder(self)
+        done = support.offline("--project", str(made(self, SHOP)), "--junit", "out.xml", cwd=home)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("Nothing to do", done.stdout)
+        self.assertIn('failures="0"', (home / "out.xml").read_text())
 
     def test_a_change_that_breaks_another_test_is_repaired(self):
         breaks = "```python\ndef total(self):\n    return 6\n```"

@@ -1,8 +1,13 @@
 """What a solve says about its verdict and its doubts, through the real command line, with only the model scripted."""
 
 import json
+import random
+import subprocess
+import sys
 import unittest
 
+import tasks
+from parts.dialogue import prompts
 from tests.scripts import block, team
 from tests.server import Server
 from tests.support import cli, folder
@@ -70,6 +75,40 @@ class TestFiles(Solving):
         self.assertEqual(list(second["files"]), ["twice.py"])
         self.assertIn("test_twice.py are not run again", self.said)
 
+    def test_a_program_gets_the_encoding_that_its_test_asks_for(self):
+        tests = ("import subprocess, sys\ndef test_a():\n    assert b'\\xe9\\n' == subprocess.check_output("
+                 "[sys.executable, 'cli.py'], env={'PYTHONIOENCODING': 'latin-1'})")
+        self.assertTrue(self.hidden(tests, 0, "print(chr(233))", wish="Print a letter.")["passed"])
+
+    def test_what_only_hidden_tests_use_is_cut_from_their_class(self):
+        tests = CASE + """
+    ROWS, ONE = [7717], 1
+    SECRET = 6623
+    def helper(self): return self.SECRET
+    def both(self, x): self.assertEqual(f(x), 2 * x)
+    def test_a(self): self.both(1)
+    # 5512 is tricky.
+    def test_b(self): self.both(self.helper() + self.ROWS[0])
+"""
+        result = self.solve(team(DOUBLE), "--tests", "test_twice.py::T::test_a", "--hidden", "test_twice.py",
+                            tests=tests)
+        for name in "transcript.jsonl", "test_twice.py":
+            text = (self.home / result["run_dir"] / name).read_text()
+            self.assertIn("def both", text)
+            self.assertNotRegex(text, r"\[7717|= 6623|# 5512")
+
+    def test_data_may_be_named_from_the_current_folder(self):
+        (self.home / "tests").mkdir()
+        (self.home / "tests/n.txt").write_text("4")
+        (self.home / "tests/test_a.py").write_text(
+            "from twice import f\ndef test_a(): assert f(int(open('tests/n.txt').read())) == 8")
+        self.assertTrue(self.solve(team(DOUBLE), "--hidden", "tests")["passed"])
+
+    def test_shown_checks_come_with_their_data(self):
+        task = tasks.from_source("class A:\n 'An A.'\n def f(self): ...\nROWS = [4471]\nassert A().f() == ROWS", "a")
+        self.assertEqual(["4471" in prompts.draft(each.brief, ()) for each in (task, tasks.showing_tests(task))],
+                         [False, True])
+
 
 class WithoutChecks(Solving):
     def test_a_program_is_started_even_if_the_tester_gives_nothing(self):
@@ -92,6 +131,28 @@ class WithoutChecks(Solving):
         code = "class P:\n    def __init__(self, n):\n        self.n = n\ndef f(x):\n    return P(x[0] + {})"
         self.solve(team(code.format(0), code.format(1), tests=block("a = []\na.append(1)\nprint(f(a))")))
         self.assertRegex(self.said, r"  - a = \[\]\n    a.append\(1\)\n    f\(a\): .*<P with \{'n': 2\}>")
+
+
+class Agreement(Solving):
+    def test_what_must_be_used_to_be_known_is_used(self):
+        for code, test in (("def f(x): return lambda y: x {} y", "assert f(1)(2) == 3"),
+                           ("async def f(x): return x {} 2", "import asyncio\nassert asyncio.run(f(1)) == 3")):
+            with self.subTest(code):
+                result = self.solve(team(code.format("+"), code.format("-"), tests=block(test)))
+                self.assertEqual([each["answer"] for each in result["disputes"][0]["answers"]], ["-1", "3"])
+                self.assertFalse(self.solve(team(code.format("+"), tests=block("f(1)\nf(2)")))["sure"])
+
+    def test_right_classes_may_name_their_data_differently(self):
+        code = "class Box:\n    def __init__(self, x): self.{0} = x\n    def get(self): return self.{0}"
+        script = team(code.format("a"), code.format("b"), tests=block("assert Box(1)\nassert Box(2).get() == 2"))
+        self.assertTrue(self.solve(script, wish="Write a class Box.")["sure"])
+
+    def test_tests_of_random_code_pass_outside_as_they_did_inside(self):
+        tests = block(f"assert f(10**9) == {random.Random(0).randrange(10**9)}")
+        result = self.solve(team("import random\ndef f(x): return random.randrange(x)", tests=tests))
+        outside = subprocess.run([sys.executable, "-m", "unittest"], cwd=self.home / result["run_dir"],
+                                 capture_output=True, text=True, check=False)
+        self.assertEqual((len(result["tests"]), outside.returncode), (1, 0), outside.stderr)
 
 
 class Asking(Solving):

@@ -14,6 +14,7 @@ MOST_YIELDED = 1000
 DIGITS = 9  # Floats that agree so far count as equal.
 MOST_PARTS = 20_000
 DEEPEST = 100
+UNTOLD = "<something to use>"  # Only using it would show what it does.
 SEQUENCES: tuple[Any, ...] = (list, tuple, deque, abc.ValuesView)
 
 
@@ -22,11 +23,16 @@ def settled(value: Any) -> Any:
     return list(islice(value, MOST_YIELDED)) if isinstance(value, abc.Iterator) else value
 
 
+def is_faceless(value: Any) -> bool:
+    """Whether it is an object of the code's that does not say what it is."""
+    cls: Any = type(value)
+    return cls.__module__ == "solution" and cls.__repr__ is object.__repr__
+
+
 def in_words(value: Any, was_iterator: bool) -> str:
     """A settled answer, written so that a person can tell it from another and choose it."""
-    cls: Any = type(value)
-    if cls.__module__ == "solution" and cls.__repr__ is object.__repr__:
-        return f"<{cls.__name__} with {show.show(_public(value), ask=True)}>"
+    if is_faceless(value):
+        return f"<{type(value).__name__} with {show.show(_public(value), ask=True)}>"
     return f"iter({show.show(value, ask=True)})" if was_iterator else show.show(value, ask=True)
 
 
@@ -83,8 +89,8 @@ class _Writer:
         cls = type(value)
         if cls.__module__ == "numpy" and hasattr(value, "tolist"):
             return self.text(value.tolist())
-        if callable(value):
-            return "<callable>"
+        if callable(value) or isinstance(value, abc.Awaitable):
+            return UNTOLD
         if cls.__module__ in ("solution", "checks"):
             return str(cls.__name__) + self._compound(_public(value))
         return show.show(value, 1_000_000, ask=True)

@@ -133,8 +133,10 @@ def _set_stage(program: dict[str, Any]) -> None:
             given.write(program["stdin"])
             given.seek(0)
             os.dup2(given.fileno(), 0)
-    for number, name, errors in ((0, "stdin", "surrogateescape"), (1, "stdout", "backslashreplace")):
-        stream = open(number, "rw"[number], encoding="utf-8", errors=errors, closefd=False)  # noqa: SIM115
+    encoding, _, handler = os.environ.get("PYTHONIOENCODING", "").partition(":")
+    for number, name, usual in ((0, "stdin", "surrogateescape"), (1, "stdout", "backslashreplace")):
+        errors = handler or ("strict" if encoding else usual)
+        stream = open(number, "rw"[number], encoding=encoding or "utf-8", errors=errors, closefd=False)  # noqa: SIM115
         vars(sys).update({name: stream, f"__{name}__": stream})
     if program["tests"]:
         tricks.keep_from_program(program["tests"])

@@ -38,6 +38,10 @@ class Source:
 
     def load(self, names: Iterable[str]) -> dict[str, Any]:
         """Import it, and make sure that it defines `names`."""
+        if "random" in self.text:
+            import random
+
+            random.seed(0)  # The same code gives the same answers, unless it picks a seed itself.
         found = self.run_as("solution")
         for name in names:
             if name not in found:

@@ -143,7 +143,11 @@ class Session:
             raise SyntaxError("a probe must end in an expression")
         self._execute(compile(ast.Module(steps, []), asserts.FILENAME, "exec", dont_inherit=True))
         value = eval(compile(ast.Expression(last.value), asserts.FILENAME, "eval", dont_inherit=True), self.names)
-        return self._answer(source, value)
+        facts = self._answer(source, value)
+        is_new = isinstance(last.value, ast.Call) and type(value) is self.theirs.get(getattr(last.value.func, "id", ""))
+        if is_new and answers.is_faceless(value):  # Two right classes may keep their data under other names.
+            facts["answer"] = answers.UNTOLD
+        return facts
 
     def _answer(self, call: str, value: Any) -> Facts:
         items = answers.settled(value)

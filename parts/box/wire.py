@@ -159,6 +159,7 @@ class Reader:
     def _class(self, name: str, base: type, looks: tuple[str, ...]) -> type:
         methods = {look: self._forwarding(look) for look in looks if look in LOOKS}
         if base is object:
+            methods.setdefault("__repr__", lambda it: f"<{name} object>")
             methods.update({special: self._comparing(special) for special in COMPARISONS})
             methods["__hash__"] = lambda it: hash(it._plain[0]) if it._plain else self.ask("__hash__", it._number)
             methods.update({f"__{side}{word}__": _computing(word, side) for word in ARITHMETIC for side in ("", "r")})

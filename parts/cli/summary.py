@@ -95,7 +95,7 @@ def _grounds(result: Result) -> str:
 def _project_verdict(result: Result, project: Changes) -> None:
     word, colour = VERDICTS[result["passed"]]
     say(f"\n{word}: {changes.verdict(result, project)}", colour)
-    hidden = [f"{each.check}: {each.describe()}" for each in record.outcomes(result["hidden"]) if each.failed]
+    hidden = [wording.failure(each) for each in record.outcomes(result["hidden"]) if each.failed]
     unmet = [f"a test of the tester's disagrees, and was left out: {line}" for line in project["unmet"]]
     for line in (*result["attempts"][result["chosen"]]["report"]["results"], *hidden[:MOST_FAILURES], *unmet):
         say(bullet(line))

@@ -95,7 +95,9 @@ class Cutter:
         if self._is_object(root, objects) or getattr(root, "id", "") in self.names:
             return node
         if callee(root) in self.names:
-            return root
+            return _called(node, root)
+        if callee(node) == "run" and ast.unparse(node).startswith("asyncio.run("):  # Until then, nothing has run.
+            return node
         held = sum(self._is_object(child, objects) for child in syntax.children(node))
         return node if held and _operates(node, held) else None
 
@@ -181,6 +183,14 @@ def _root(node: ast.expr) -> ast.expr:
             node = node.value
         else:
             return node
+
+
+def _called(chain: ast.expr, root: ast.expr) -> ast.expr:
+    """`root` with the calls that follow it at once, as in `adder(1)(2)`: a function is known only by its answers."""
+    calls = {part.func: part for part in ast.walk(chain) if isinstance(part, ast.Call)}
+    while root in calls:
+        root = calls[root]
+    return root
 
 
 def _read(*nodes: ast.AST) -> set[str]:

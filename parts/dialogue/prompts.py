@@ -112,7 +112,7 @@ def _examples(brief: Brief) -> str:
         example in brief.answers or _squeezed(example.removeprefix("assert ").partition(" == ")[0]) not in told)]
     suites = [f"It must pass these tests:\n{block(text)}"
               for example in brief.examples if isinstance(example, Suite) for text in _texts(example)]
-    return _join("\n".join(lines), *suites)
+    return _join(brief.data, "\n".join(lines), *suites)
 
 
 def _texts(suite: Suite) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from parts.analysis import packages, shape, statements, syntax
+from parts.box.answers import UNTOLD
 from parts.box.checks import Check, Outcome, Suite
 from parts.dialogue import extract, mending, mutation, plans, prompts, proposals
 from parts.errors import InputError
@@ -51,7 +52,7 @@ class Report(NamedTuple):
     @property
     def answered(self) -> bool:
         """Attempts that raise or give nothing on every input agree, but that says nothing."""
-        return any(outcome.passed and outcome.got not in ("None", "''") for outcome in self.answers)
+        return any(outcome.passed and outcome.answer not in ("None", "''", UNTOLD) for outcome in self.answers)
 
     @property
     def opinions_met(self) -> int:

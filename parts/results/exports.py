@@ -120,6 +120,8 @@ def _test_file(code: Files, checks: Sequence[str], names: Sequence[str], setup: 
     loading = _loading(_module(main), theirs, names, setup)
     if "random" in imported([setup, *checks]):
         loading.insert(bool(theirs), "import random\n\nrandom.seed(0)")
+    if theirs and "random" in imported(list(code.values())):
+        loading.insert(0, "import random\n\nrandom.seed(0)")
     is_seeded = bool(checks) and any(map(SETS.search, code.values()))
     methods = _methods(checks, parsed, statements.used(prepared) | statements.bound(prepared) | set(theirs))
     body = "\n\n".join("    @seeded\n" * is_seeded + method for method in methods) or COMPILES

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from parts.box.checks import Outcome
 from parts.results import record
 from parts.results.record import Result, Tally, Usage
 from parts.terminal import count
@@ -23,16 +24,19 @@ def tallied(tally: Tally, noun: str) -> str:
     return f"{tally['passed']} of {count(tally['total'] - tally['skipped'], noun)}{skipped}"
 
 
+def failure(outcome: Outcome, code: str = "") -> str:
+    """In words that begin with the name of the test, if it has one."""
+    text = outcome.describe(code)
+    is_named = re.match(r"[^()\n]+\.py::", outcome.check) and not text.startswith(outcome.check)
+    return f"{outcome.check}: {text}" if is_named else text
+
+
 def failures(result: Result) -> list[str]:
-    """Why the code failed, with each test's name. Where no check failed, the faults that the agents found."""
+    """Why the code failed. Where no check failed, the faults that the agents found."""
     outcomes = record.outcomes(result["shown"], result["hidden"])
     if all_skipped(result):
         return [f"{each.check} was skipped: {each.error}" for each in outcomes]
-    lines = []
-    for each in (each for each in outcomes if each.failed):
-        text = each.describe(result["code"])
-        is_named = re.match(r"[^\s()]+\.py::", each.check) and not text.startswith(each.check)
-        lines.append(f"{each.check}: {text}" if is_named else text)
+    lines = [failure(each, result["code"]) for each in outcomes if each.failed]
     if any(each.status == "missing package" for each in outcomes):
         lines.append("The code may import only the standard library, and what --packages names.")
     known = result["attempts"][result["chosen"]]["report"]["results"]

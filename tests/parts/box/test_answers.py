@@ -19,7 +19,8 @@ ALIKE = (
     ("{8, 0}", "{0, 8}", "frozenset([0, 8])"),
     ("[0, 1]", "iter([0, 1])"), ("(0, 1)",), ("itertools.count()", "list(range(1000))"),
     ("[0] * 999 + [1]",), ("[0] * 999 + [2]",), ("ring",), ("[0] * 10**5 + [1]",), ("[0] * 10**5 + [2]",),
-    ("Box([1])", "box = Box([]); box.item.append(1); box"), ("Box([2])",), ("Color.RED",), ("Color.BLUE",),
+    ("box = Box([1]); box", "box = Box([]); box.item.append(1); box"), ("box = Box([2]); box",),
+    ("Color.RED",), ("Color.BLUE",),
     ("int('a')", "float('b')"), ("1 / 0",),
 )
 
