@@ -1,1 +1,5 @@
-"""The command line's options, its progress and its closing summary."""
+"""The command line's side of a solve.
+
+`options` parses, `casting` chooses the models, and `projects` adds what --project needs.
+`watcher` shows the progress and `summary` the end. `signals` makes a kill end like Ctrl-C.
+"""

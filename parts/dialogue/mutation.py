@@ -19,7 +19,7 @@ MOST = 60
 TRIES = 4  # for each input wanted, as a change may give a call that is known already
 LONGEST = 300  # characters in a call
 STRANGERS = (" ", " ", ".", "!", "_", "-", "0", "7")  # characters that examples tend to leave out
-ANYTHING = (True, None, 0, -1, 2.0, "", "1", [])  # for a list that holds several types already
+ANYTHING: tuple[object, ...] = (True, None, 0, -1, 2.0, "", "1", [])  # for a list that holds several types already
 
 
 class Seed(NamedTuple):

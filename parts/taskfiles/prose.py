@@ -122,17 +122,6 @@ def still_standing(old: Sequence[str], new: Sequence[object]) -> tuple[str, ...]
     return tuple(example for example in old if call(example) not in changed)
 
 
-def without_examples(text: str, name: str) -> str:
-    r"""The text without its doctests, the lines that begin with a call of `name`, and their heading.
-
-    >>> without_examples("Halve x.\nExamples:\nhalf(8) => 4\n>>> half(2)\n1\n\nRound down.", "half")
-    'Halve x.\n\nRound down.'
-    """
-    doctest, heading = r">>>.*(?:\n[ \t]*\S.*)*", r"(?i:(?:for )?examples?)[ \t:]*$"
-    call = rf"(?:[-*] |assert )?{re.escape(name)} ?\((?![A-Za-z_]\w*[,):]).*"  # But half(x) starts a sentence.
-    return re.sub(rf"(?m)^[ \t]*(?:{doctest}|{call}|{heading})\n?", "", text).strip()
-
-
 def _calls(text: str, names: set[str]) -> Iterator[Found]:
     """Each call of one of `names` that is said to have a result."""
     faulty = bool(FAULT.search(text))
