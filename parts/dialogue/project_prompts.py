@@ -34,6 +34,7 @@ NO_CHANGE = "The reply changed no code."
 UNDEFINED = "{path} uses {names}, which nothing defines or imports."
 UNFINISHED = "The reply broke off inside its code. Write it again, whole."
 STILL_USED = "{name} is to go, but is still used in {paths}. Change the code that uses it."
+UNLISTED = "__all__ in {path} must still list {names}."
 NOT_STANDARD = "Use only the standard library, and not {names}."
 
 

@@ -52,6 +52,7 @@ class Editor(NamedTuple):
             self._remove(change, name)
         for path in list(change.files):
             self._add_forgotten_imports(change, path)
+            self._check_exports(change, path)
             if path in self.project.files and change.files[path] == self.project.text(path):
                 del change.files[path]
         return change
@@ -84,6 +85,13 @@ class Editor(NamedTuple):
         elif "." not in removal.name:  # What looks like the use of a method may be another class's.
             change.problems.append(words.STILL_USED.format(name=removal.name, paths=", ".join(removal.users)))
         change.notes.append(f"{removal.path}: {removal}")
+
+    def _check_exports(self, change: Change, path: str) -> None:
+        """A model that adds a name to `__all__` has often not seen the others."""
+        if self.description and "__all__" in change.files[path]:
+            old, new = source.read(self.project.text(path)).tree, source.read(change.files[path]).tree
+            if lost := source.exported(old) - source.exported(new) - set(re.findall(r"\w+", self.description)):
+                change.problems.append(words.UNLISTED.format(path=path, names=", ".join(sorted(lost))))
 
     def _add_forgotten_imports(self, change: Change, path: str) -> None:
         text = change.files[path]

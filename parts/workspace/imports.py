@@ -14,7 +14,7 @@ from parts.analysis import syntax
 from parts.analysis.packages import is_standard
 from parts.analysis.statements import IMPORTS
 from parts.workspace import pairing
-from parts.workspace.source import Edit, Source, assigned, names_in
+from parts.workspace.source import Edit, Source, assigned, exported, names_in
 
 Import = Union[ast.Import, ast.ImportFrom]
 
@@ -34,8 +34,7 @@ def needed(old: Source, new: Source, taken: Sequence[ast.stmt], edits: Sequence[
     used = names_in(old.tree, *taken)
     # A file that imports what it never uses passes names on, as a package's __init__.py does.
     passes_on = any(name not in used for name, node in had.items() if _is_relative(node))
-    used |= {part.value for node in taken if assigned(node) == ("__all__",) for part in syntax.walk([node])
-             if isinstance(part, ast.Constant) and isinstance(part.value, str)}
+    used |= exported(*taken)
     used |= {_bound(alias) for node in offered if passes_on and _is_relative(node) for alias in node.names}
     obeyed = all(node in offered or assigned(node) == ("__all__",) for node in new.tree.body)
 

@@ -44,7 +44,7 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
     titles = [_squeezed(outcome.check.partition("[")[0].rpartition("/")[2]) for outcome in failures]
     described = set(WORD.findall(description))
     going = removals.asked(description)  # The code that uses these must change too.
-    scores = {Place(path): BROKEN for path in _unwritten(project, failures)}
+    scores = {Place(path): BROKEN for path in _unwritten(project, failures, description)}
     for path in _files(project, failures, suspect, described, description):
         file = source.read(project.text(path))
         found = outline.units(file)
@@ -68,11 +68,12 @@ def rank(project: Project, failures: Sequence[Outcome] = (), lines: Lines | None
     return sorted(((place, score) for place, score in scores.items() if score), key=lambda each: -each[1])
 
 
-def _unwritten(project: Project, failures: Sequence[Outcome]) -> list[str]:
-    """The files that a test imports, or that the user named as the only ones to change, and nobody has written."""
+def _unwritten(project: Project, failures: Sequence[Outcome], description: str) -> list[str]:
+    """The files that a test imports, or that the user named for a described change, and nobody has written."""
     folder = "src/" * any(path.startswith("src/") for path in project.files)
     found = [NO_MODULE.search(each.error) for each in failures if not each.path]
-    paths = [f"{folder}{each[1].replace('.', '/')}.py" for each in found if each] + list(project.edit)
+    paths = [f"{folder}{each[1].replace('.', '/')}.py" for each in found if each]
+    paths += project.edit if description else ()
     return [path for path in paths if path not in project.files and not project.refusal(path)]
 
 

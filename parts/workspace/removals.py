@@ -76,10 +76,8 @@ def find(texts: Mapping[str, str], name: str) -> Removal | None:
 
 def used(node: ast.AST) -> set[str]:
     """The names that `node` mentions, imports from a module, or lists in `__all__`."""
-    parts = syntax.walk([node])
-    listed = syntax.walk(each for each in parts if source.assigned(each) == ("__all__",))
-    return {*source.names_in(node), *(each.name for each in parts if isinstance(each, ast.alias)),
-            *(str(each.value) for each in listed if isinstance(each, ast.Constant))}
+    imported = {each.name for each in syntax.walk([node]) if isinstance(each, ast.alias)}
+    return source.names_in(node) | imported | source.exported(node)
 
 
 def _unimported(file: source.Source, name: str) -> list[Edit]:

@@ -147,3 +147,9 @@ def names_in(*nodes: ast.AST) -> set[str]:
     """Every variable and attribute that the nodes mention."""
     return {part.id if isinstance(part, ast.Name) else part.attr for part in syntax.walk(nodes)
             if isinstance(part, (ast.Name, ast.Attribute))}
+
+
+def exported(*nodes: ast.AST) -> set[str]:
+    """The names that the nodes list in `__all__`."""
+    listed = syntax.walk(each for each in syntax.walk(nodes) if assigned(each) == ("__all__",))
+    return {each.value for each in listed if isinstance(each, ast.Constant) and isinstance(each.value, str)}

@@ -92,6 +92,12 @@ class Described(unittest.TestCase):
         self.assertEqual((whole.files["shop/cart.py"], whole.problems), (CART.replace("price(", "cost(").replace(
             "import price", "import cost"), []))
 
+    def test_a_name_leaves_all_only_if_the_wish_names_it(self):
+        project = Project(files=encoded({"m.py": "__all__ = ['old']\nold = new = 1\n"}))
+        for wish, problems in (("Export new", 1), ("Export new in place of old", 0)):
+            change = Editor(project, [Place("m.py")], wish).read("```python\n__all__ = ['new']\n```")
+            self.assertEqual(len(change.problems), problems)
+
     def test_names_that_several_files_use_are_no_finding(self):
         files = {"a.py": "from b import f\ndef main(): f()\n", "b.py": "def f(): return 1\ndef main(): f()\n"}
         self.assertEqual(metrics.measure(written(Project(), files))["findings"], [])
