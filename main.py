@@ -156,19 +156,21 @@ def run(args: argparse.Namespace) -> tuple[Mapping[str, object], int]:
     with Sandbox(args.isolation, args.timeout, args.packages, python=args.python) as box:
         box.start()  # It warms up on another core while the rest is imported.
         from parts.cli import casting, projects, summary, watcher
-        from parts.results import folders
+        from parts.results import folders, runs
 
         task, settings = task_from(args, box), settings_from(args, args.strategy)
         settings = settings._replace(questions=args.ask, modules=projects.may_be_several(task))
+        check_set_up(task, box, args.junit)
         if idle := projects.begin(task.brief, box):
             write_junit(args.junit, cast("Result", idle))
             return idle, 0
         model, notice = casting.choose(args.model, args.base_url, options.role_models(args), args.replay,
                                        demo=args.task == casting.DEMO_TASK and not args.earlier)
-        check_set_up(task, box, args.junit)
         with folders.for_run(args.out, task.brief.name, projects.runs_folder(task.brief)) as folder:
             summary.begin(task, settings, model.name, box.isolation, notice)
             result = solve(task, model, box, settings, folder, watcher.Screen(args.show_prompts))
+    if args.earlier:
+        runs.save_like(args.earlier, folder, result)
     summary.show(result, notice)
     write_junit(args.junit, result)
     if args.apply:

@@ -109,6 +109,18 @@ class Mending(Case):
         self.assertIn("Nothing to do", done.stdout)
         self.assertIn('failures="0"', (home / "out.xml").read_text())
 
+    def test_with_nothing_to_do_junit_is_written_but_never_over_another_file(self):
+        folder = write(support.folder(self), {"notes.xml": "mine"})
+        self.solve(SHOP, [FIX], "--junit", folder / "notes.xml", status=2)
+        self.solve(SHOP, [FIX], "--junit", folder / "junit.xml")
+        self.assertEqual((folder / "notes.xml").read_text(), "mine")
+        self.assertIn('tests="3" failures="0"', (folder / "junit.xml").read_text())
+
+    def test_chain_of_thought_is_asked_for(self):
+        for strategy, reasons in (("cot", True), ("direct", False)):
+            self.solve(FAULTY, [FIX], "--strategy", strategy)
+            self.assertEqual("step by step" in self.prompts[0], reasons)
+
     def test_a_change_that_breaks_another_test_is_repaired(self):
         breaks = "```python\ndef total(self):\n    return 6\n```"
         for options in ((), ("--tests", "tests/test_cart.py::CartTests::test_total")):
@@ -244,6 +256,12 @@ class Describing(Case):
         old = write(support.folder(self), {"old.py": "def a():\n    return 1  # one\n"}) / "old.py"
         result = self.solve(None, ["```python\ndef b():\n    return 2\n```"], "--from", old, "--describe", "add b")
         self.assertEqual(result["code"], "def a():\n    return 1  # one\n\n\ndef b():\n    return 2\n")
+
+    def test_from_keeps_a_files_line_endings_and_mark(self):
+        text = "\ufeffdef a():\r\n\treturn 1\r\n"
+        old = write(support.folder(self), {"old.py": text}) / "old.py"
+        self.solve(None, ["```python\ndef a():\n    return 2\n```"], "--from", old, "--describe", "make it 2")
+        self.assertEqual((self.run_dir / "solution.py").read_bytes(), text.replace("1", "2").encode())
 
 
 class Safety(Case):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,6 +44,18 @@ def save_code(folder: str, code: str, module: str = "solution") -> None:
     """solution.py is always there. Where tests import the code by another name, so is a file of that name."""
     for name in {"solution", module}:
         files.replace_text(os.path.join(folder, f"{name}.py"), code)
+
+
+def save_like(revised: str, folder: str, result: record.Result) -> None:
+    """Give a revision the line endings and the byte-order mark of the file, or the run, that it was made from."""
+    path = os.path.join(revised, "solution.py") if os.path.isdir(revised) else revised
+    if not os.path.isfile(path):  # It was a pipe, or has gone since.
+        return
+    with open(path, "rb") as file:
+        first = file.readline()
+    mark = "\ufeff" * first.startswith(codecs.BOM_UTF8)
+    code = result["code"].replace("\n", "\r\n") if first.endswith(b"\r\n") else result["code"]
+    save_code(folder, mark + code, result["module"])
 
 
 def save(folder: str, result: record.Result, checks: Sequence[Check]) -> None:
