@@ -18,8 +18,8 @@ from typing import Any
 from parts import files, limits, terminal
 from parts.errors import InputError
 from parts.results.folders import new_folder
+from parts.results.record import FORMAT
 
-FORMAT = 1
 MANIFEST, RESULTS = "grade.json", "results.jsonl"
 DEFAULT_KS = (1, 10, 100)
 LABELS = {"base": "base_passed", "plus": "plus_passed"}  # EvalPlus's two sets of inputs, each with its field

@@ -12,7 +12,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from parts.analysis import syntax
+from parts.analysis import statements, syntax
 from parts.errors import InputError
 from parts.taskfiles import flow
 
@@ -109,7 +109,7 @@ def _checks(parsed: Sequence[tuple[doctest.Example, list[ast.stmt]]], returns: M
     """An example that only prepares, such as `stack.push(1)`, goes with the next one."""
     printers = {_called(body) for example, body in parsed if example.want and not example.exc_msg and (
         returns.get(_called(body)) == "None" or not _is_value(example.want))} - {"", "print"}
-    recalls = any("_" in flow.names_in(body) - flow.names_in(body, ast.Store) for _, body in parsed)
+    recalls = any("_" in statements.uses(*body) - statements.binds(*body) for _, body in parsed)
     checks: list[Example] = []
     steps: list[Example] = []
     for example, body in parsed:

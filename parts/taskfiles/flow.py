@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from parts.analysis import syntax
+from parts.analysis import statements, syntax
 from parts.analysis.syntax import DEFINITIONS, FUNCTIONS
 
 EXITS = ("sys.exit", "exit", "quit", "SystemExit")
@@ -38,7 +38,7 @@ class Flow:
         self.failing = reach(asserting, callers)
         for node in body:  # as in: for check in [small, large]: check()
             if isinstance(node, ast.For) and reach(names(node.iter), self.sources) & self.failing:
-                self.failing |= names(node.target, ast.Store)
+                self.failing |= statements.binds(node.target)
 
     def touches(self, node: ast.stmt) -> bool:
         """Whether running it uses the code. Defining a function runs only its decorators."""
@@ -60,13 +60,13 @@ def is_exit(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Call) and dotted(node.func) in EXITS
 
 
-def names(node: ast.AST, context: type = ast.Load) -> set[str]:
-    """The names that `node` reads, or with `ast.Store` those that it sets, inside its functions too."""
-    return names_in([node], context)
+def names(node: ast.AST) -> set[str]:
+    """The names that `node` reads, in any scope."""
+    return names_in([node])
 
 
-def names_in(nodes: Iterable[ast.AST], context: type = ast.Load) -> set[str]:
-    return {part.id for part in syntax.walk(nodes) if isinstance(part, ast.Name) and isinstance(part.ctx, context)}
+def names_in(nodes: Iterable[ast.AST]) -> set[str]:
+    return {part.id for part in syntax.walk(nodes) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)}
 
 
 def callee(node: ast.AST) -> str:

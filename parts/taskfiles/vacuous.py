@@ -194,7 +194,7 @@ def _idle(body: Sequence[ast.stmt], made: Flow) -> Iterator[Fault]:
             if not flow.names_in(judged) & results or any(isinstance(part, (ast.Return, ast.Yield)) for part in parts):
                 continue
             own = Counter(part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load))
-            loops = flow.names_in([part.target for part in parts if isinstance(part, ast.For)], ast.Store)
+            loops = statements.binds(*(part.target for part in parts if isinstance(part, ast.For)))
             if not any(reads[name] > own[name] for name in flow.changed(node) - loops):
                 yield node.lineno, "this looks at the code's result, but cannot fail; use assert, or raises"
 

@@ -9,12 +9,12 @@ from parts.box import container
 from parts.box.checks import Suite
 from parts.errors import SandboxError
 from sandbox import Sandbox
-from tests.parts.box import test_confinement
+from tests.parts.box.guards import Guards
 from tests.support import folder
 
 
 @unittest.skipUnless(os.environ.get("THREEHATS_IMAGE"), "THREEHATS_IMAGE names no image")
-class ContainerTest(test_confinement.Guards, unittest.TestCase):
+class ContainerTest(Guards, unittest.TestCase):
     tier = "container"
 
     def test_a_project_travels_in_through_the_pipe(self):
