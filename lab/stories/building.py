@@ -82,15 +82,12 @@ class Builder:
     def _step(self, number: int, piece: Piece) -> Part:
         folder = os.path.join(self.result["run_dir"], "parts", str(number))
         wanted = describe([self.texts[member] for member in piece.members], self.program)
-        strategy = agents.STRATEGIES[self.settings.strategy]
-        if strategy.reasons:
-            wanted += prompts.THINK_FIRST
         run, version = self._solve(piece.title, wanted, self.program, self.settings, folder)
         fault, mended = self._fault(run, version), ""
         left = run["budget"] - run["usage"]["calls"]
         # The agents have tried to mend all that they could see. Only a fault found since is news to them.
         is_news = run["passed"] is not False and fault not in ("", prompts.DOES_NOTHING)
-        if is_news and left and strategy.repairs:
+        if is_news and left and agents.STRATEGIES[self.settings.strategy].repairs:
             mended, wanted = fault, prompts.MEND.substitute(home=version.home, fault=fault)
             settings = self.settings._replace(strategy="repair", budget=left)
             again, version = self._solve(piece.title, wanted, version, settings, os.path.join(folder, "mend"))

@@ -9,7 +9,7 @@ A small program serves these user stories:
 $stories
 
 In main.py, class App keeps all the data in memory and has one method for each story. App() takes no arguments. \
-$methods There is no menu, input() or example of use. One file may be enough.""")
+$methods There is no menu, input() or example of use. There are one or two files.""")
 
 # The project tools show the engineer the code that a description names.
 GROW = Template("""\
@@ -25,8 +25,6 @@ GROW_WITHOUT_APP = Template("""\
 The program in $home gains these user stories, which use the data that it already keeps:
 
 $stories""")
-
-THINK_FIRST = "\n\nBefore the code, think step by step about the data that each story needs."
 
 MEND = Template("$fault\n\nMend that in $home. Each class sets up its data in `__init__`.")
 
