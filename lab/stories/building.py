@@ -146,14 +146,14 @@ def describe(stories: Sequence[str], so_far: Program) -> str:
     """What one step is to do. However large the program has grown, this names only a few of its methods."""
     listed = "\n".join(f"- {story}" for story in stories)
     if not so_far.sources:
-        return prompts.BEGIN.substitute(stories=listed, methods=prompts.METHODS)
+        return prompts.BEGIN.substitute(stories=listed)
     if not so_far.commands:
         return prompts.GROW_WITHOUT_APP.substitute(stories=listed, home=so_far.home)
     said = set(words.words(listed))
     first, *others = so_far.commands  # The first one usually makes what the others work on.
     others.sort(key=lambda name: -len(said.intersection(words.words(name.replace("_", " ")))))
     known = ", ".join(f"App.{name}" for name in ["__init__", first, *others[:KNOWN - 1]])
-    return prompts.GROW.substitute(stories=listed, home=so_far.home, known=known, methods=prompts.METHODS)
+    return prompts.GROW.substitute(stories=listed, home=so_far.home, known=known)
 
 
 def _check(part: Part) -> Check:

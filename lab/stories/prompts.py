@@ -2,24 +2,22 @@
 
 from string import Template
 
-# Every agent reads these, so they give no order: a tester that is told to write the program does so.
 BEGIN = Template("""\
-A small program serves these user stories:
+Write a small program for these user stories:
 
 $stories
 
 In main.py, class App keeps all the data in memory and has one method for each story. App() takes no arguments. \
-$methods There is no menu, input() or example of use. There are one or two files.""")
+A method takes only strings and numbers, and returns its result. Any other file holds only a class for the data. \
+Write no menu, input() or example of use.""")
 
 # The project tools show the engineer the code that a description names.
 GROW = Template("""\
-In $home, class App gains one new method for each of these user stories:
+In $home, add one method to class App for each of these user stories:
 
 $stories
 
-They use the same data as $known. $methods""")
-
-METHODS = "A method is given the names of the things that it works on, as strings, and returns its result."
+Use the same data as $known. A method takes only strings and numbers, and returns its result.""")
 
 GROW_WITHOUT_APP = Template("""\
 The program in $home gains these user stories, which use the data that it already keeps:
