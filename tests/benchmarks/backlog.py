@@ -5,7 +5,6 @@
 The longest prompt should stay the same, however large the program gets.
 """
 
-import itertools
 import random
 import sys
 import tempfile
@@ -14,27 +13,11 @@ from pathlib import Path
 
 from parts import terminal
 from tests import support
-from tests.scripts import block
+from tests.scripts import grower
 from tests.server import Server, role_of
 
 VERBS = ("add", "list", "remove", "rename", "export", "share", "archive", "approve")
 THINGS = ("book", "room", "fine", "member", "event", "shelf", "invoice", "report")
-
-
-def grower():
-    """A model that writes a method for each story that it is shown, and one test for each step."""
-    numbers = itertools.count()
-
-    def reply(body):
-        if role_of(body) == "architect":
-            return "main.py: App"
-        if role_of(body) == "tester":
-            return block("from main import App\nassert App().story_0('a') == 1")
-        methods = [f"    def story_{next(numbers)}(self, name):\n        self.names.append(name)\n"
-                   "        return len(self.names)\n" for _ in range(body["messages"][-1]["content"].count("\n- "))]
-        return block("# main.py\nclass App:\n    def __init__(self):\n        self.names = []\n\n" + "\n".join(methods))
-
-    return reply
 
 
 def row(size):

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from parts import files, terminal
-from tests.scripts import RIGHT, WRONG, team
+from tests.scripts import RIGHT, WRONG, grower, team
 from tests.server import Server
 from tests.support import ROOT, command, environment
 
@@ -60,7 +60,7 @@ def cases(data, folder):
     """(label, arguments, runs, script)"""
     yield from ((f"`{word}`", [word], 20, None) for word in ("--help", "tasks"))
     solve = ["--task", "slugify", "--model", "m"]
-    yield "solve slugify, `team`, 3 calls", solve, 20, None
+    yield "solve slugify, `team`, 5 calls", solve, 20, None
     wrong = team(*(f"{WRONG} + '{number}'" for number in range(30)))
     yield "the same, 30 calls", [*solve, "--budget", 30], 5, wrong
     yield "solve by replay", ["--task", "slugify", "--replay", ROOT / "parts/cli/slugify.jsonl"], 5, None
@@ -76,7 +76,7 @@ def cases(data, folder):
         yield f"`rate`, among {10 * times} runs", ["rate", next(made.glob("trial/runs/*")), 4], 3, None
         yield f"`cluster`, {200 * times:,} stories", ["cluster", made / "stories.txt"], 1, None
         yield (f"`stories --clustered`, {200 * times:,} stories",
-               ["stories", made / "stories.txt", "--clustered", "--model", "m"], 1, None)
+               ["stories", made / "stories.txt", "--clustered", "--model", "m"], 1, grower())
 
 
 def main(data):

@@ -85,6 +85,7 @@ def aider(args, name, folder):
             cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
             env={**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True"})
     proxy.shutdown()
+    assert usages, "the server never answered, which is no failure of Aider's"
     return {"calls": len(usages), **{key: sum(usage.get(key, 0) for usage in usages)
                                      for key in ("prompt_tokens", "completion_tokens")}}
 

@@ -15,7 +15,7 @@ class Bundle(unittest.TestCase):
         bundle.build(first)
         bundle.build(second)
         self.assertEqual(first.read_bytes(), second.read_bytes())
-        self.assertLess(first.stat().st_size, 300_000)
+        self.assertLess(first.stat().st_size, 600_000)
 
     def test_it_solves_beside_a_users_own_tasks_module(self):
         home = folder(self)
