@@ -36,6 +36,8 @@ def ends_in_loop(text: str, patience: int = 1) -> bool:
     r"""
     >>> ends_in_loop("import os\nimport re\n" * 70), ends_in_loop("[0, 0, 0, 0],\n" * 100)
     (True, False)
+    >>> ends_in_loop("assert f('" + "a." * 700)
+    True
     """
     ending = text[-WORDS_LENGTH // 2:]
     earlier = text.rfind(ending, 0, len(text) - 1)
@@ -47,5 +49,10 @@ def ends_in_loop(text: str, patience: int = 1) -> bool:
 
 
 def _is_data(text: str) -> bool:
-    """Whether there are no words outside literals. Either end may lie inside one, so each start is tried."""
+    """Whether it is a table: commas or rows, and no words outside literals.
+
+    Either end may lie inside a literal, so each start is tried.
+    """
+    if not ("," in text or "\n" in text):
+        return False
     return any(not re.search(r"[^\W\d]{2}", LITERAL.sub("", text[start:])[5:-22]) for start in range(22))
