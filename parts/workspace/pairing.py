@@ -86,7 +86,7 @@ def _inner(old: Source, new: Source, node: syntax.Definition, focus: Sequence[st
     inner = _named(node, [Partner(name, each) for name, each in old.definitions
                           if "." in name and is_method(each) >= is_method(node)])
     shown = [each for each in inner if any(f"{each.name}.".startswith(f"{name}.") for name in focus)]
-    if is_method(node) and not (outer and outer[0].name in focus):
+    if is_method(node) and not (outer and outer[0].name in focus and is_method(outer[0].node)):
         return shown or inner
     # Beside the function that holds it, the same name is a helper that has moved out.
     given = {name for name, _ in new.definitions}

@@ -52,6 +52,11 @@ GROW = "def grow(self, by):\n    self.size += by\n    return self\n"
 
 
 class Replacing(unittest.TestCase):
+    def test_a_method_never_replaces_the_function_of_its_name(self):
+        old = "class S:\n    def idle(self):\n        return 1\n\n\ndef idle():\n    return S().idle()\n"
+        spliced = splice(old, "def idle(self):\n    return 2\n", focus=["idle", "S.idle"])
+        self.assertEqual(spliced.text, old.replace("1", "2"))
+
     def test_a_method_in_every_form_that_models_write(self):
         inside = textwrap.indent(GROW, "    ")
         for reply in (
