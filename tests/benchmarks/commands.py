@@ -51,6 +51,8 @@ def inputs(data, folder, times):
     draw = random.Random(0)
     (folder / "stories.txt").write_text("".join(
         f"{draw.choice(stories)} {draw.choice(draw.choice(stories).split())}\n" for _ in range(200 * times)), "utf-8")
+    few = (folder / "stories.txt").read_text("utf-8").splitlines(keepends=True)[:20 * times]
+    (folder / "few.txt").write_text("".join(few), "utf-8")
     with Server(team(RIGHT)) as server:
         subprocess.run(command("compare", "--task", "slugify", "--runs", 10 * times, "--out", folder / "trial"),
                        env=environment(OLLAMA_HOST=server.url), capture_output=True, check=True)
@@ -61,8 +63,8 @@ def cases(data, folder):
     yield from ((f"`{word}`", [word], 20, None) for word in ("--help", "tasks"))
     solve = ["--task", "slugify", "--model", "m"]
     yield "solve slugify, `team`, 5 calls", solve, 20, None
-    wrong = team(*(f"{WRONG} + '{number}'" for number in range(30)))
-    yield "the same, 30 calls", [*solve, "--budget", 30], 5, wrong
+    wrong = team(*(f"{WRONG} + '{number}'" for number in range(12)))
+    yield "the same, 12 calls that fail", solve, 5, wrong
     yield "solve by replay", ["--task", "slugify", "--replay", ROOT / "parts/cli/slugify.jsonl"], 5, None
     yield "`doctor`", ["doctor"], 2, None
     for times in 1, 10:
@@ -75,8 +77,8 @@ def cases(data, folder):
         yield f"`report`, {10 * times} runs", ["report", made / "trial"], 3, None
         yield f"`rate`, among {10 * times} runs", ["rate", next(made.glob("trial/runs/*")), 4], 3, None
         yield f"`cluster`, {200 * times:,} stories", ["cluster", made / "stories.txt"], 1, None
-        yield (f"`stories --clustered`, {200 * times:,} stories",
-               ["stories", made / "stories.txt", "--clustered", "--model", "m"], 1, grower())
+        yield (f"`stories --clustered`, {20 * times:,} stories",
+               ["stories", made / "few.txt", "--clustered", "--model", "m"], 1, grower())
 
 
 def main(data):
