@@ -64,7 +64,6 @@ class Size(NamedTuple):
 FUNCTION = Size(budget=26, room=1000, votes=3, jury=4)
 PROGRAM = Size(budget=10, room=3000, votes=2, jury=3)  # It costs ten times the tokens.
 PROJECT = Size(budget=6, room=1500, votes=2, jury=2)  # Its own tests decide, so few attempts are compared.
-LEAD = 2  # A dispute is decided once one behaviour is this many attempts ahead.
 STUCK = 6  # After this many attempts in a row that are alike, another will be too.
 PLAIN_TRIES = 3  # failed attempts before `--think auto` turns reasoning on
 PLAN_ROOM = 120  # tokens
@@ -147,7 +146,7 @@ def reason_to_stop(run: Run) -> str:
     searching = run.calls.questions_left and run.calls.left and not is_stuck(run.attempts)
     if is_sure(run) and not searching:
         return f"{first} independent attempts agree on every input"
-    if second and (first - second >= LEAD or len(passing) >= run.size.jury):
+    if second and len(passing) >= run.size.jury:
         return f"{first} of {len(passing)} attempts that pass the examples agree"
     if len(passing) >= run.size.jury and not passing[0].report.answered:
         return "no input gave an answer to compare"
