@@ -49,10 +49,7 @@ class Recorder:
         return reply
 
     def consult(self, question: str, ask_user: Callable[[], str]) -> str:
-        """The user's answer, which is recorded. A replay that holds one for this question does not ask again."""
-        answer = self.model.answer(question) if isinstance(self.model, Replay) else None
-        if answer is None:
-            answer = ask_user()
+        answer = consult(self.model, question, ask_user)
         self._write({"role": USER, "prompt": question, "reply": answer})
         return answer
 
@@ -100,12 +97,11 @@ class Replay:
             on_text(reply.text)
         return reply
 
-    def answer(self, question: str) -> str | None:
-        """What the user said to this question, if it was put."""
+    def consult(self, question: str, ask_user: Callable[[], str]) -> str:
         for place, (asked, _) in enumerate(self._answers):
             if asked in (question, None):
                 return self._answers.pop(place)[1]
-        return None
+        return ask_user()
 
     def _place(self, request: Request) -> int:
         """Where the reply is: by its number while this run follows the recorded one, and after that by turn."""
@@ -118,6 +114,11 @@ class Replay:
                 return place
         raise Exhausted(f"the transcript has no reply left for the {request.role}; "
                         "replay it with the task, --strategy and --budget that recorded it")
+
+
+def consult(model: Model, question: str, ask_user: Callable[[], str]) -> str:
+    """The user's answer. A recorder writes it down, and a replay that holds one does not ask again."""
+    return model.consult(question, ask_user) if isinstance(model, (Recorder, Replay)) else ask_user()
 
 
 def _as_started(calls: list[Call]) -> list[Call]:

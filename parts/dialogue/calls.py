@@ -79,10 +79,7 @@ class Calls:
             return self.watcher.question(dispute) if self.settings.questions else ""
 
         self.asked.append(dispute["call"])
-        if isinstance(self.model, transcript.Recorder):
-            return self.model.consult(dispute["call"], ask_user)
-        recorded = self.model.answer(dispute["call"]) if isinstance(self.model, transcript.Replay) else None
-        return ask_user() if recorded is None else recorded
+        return transcript.consult(self.model, dispute["call"], ask_user)
 
     def _request(self, call: Call) -> Request:
         chosen = self.settings

@@ -68,7 +68,7 @@ class Transcripts(unittest.TestCase):
         self.assertEqual([recorder.consult("f(1)", lambda: "2"), recorder.consult("f(2)", str)], ["2", ""])
         again = transcript.Recorder(transcript.read(self.path), self.path.with_name("again.jsonl"))
         self.assertEqual([again.consult(call, lambda: "new") for call in ("f(3)", "f(2)", "f(1)")], ["new", "", "2"])
-        self.assertEqual(transcript.read(again.path).answer("f(1)"), "2")
+        self.assertEqual(transcript.read(again.path).consult("f(1)", str), "2")
         self.assertEqual((again.model.calls, again.model.questions), (0, 2))
 
     def test_how_many_at_once_passes_through_a_recorder_and_a_cast(self):
