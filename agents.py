@@ -57,13 +57,14 @@ class Size(NamedTuple):
 
     budget: int  # most calls, whatever the strategy would allow
     room: int  # tokens for a reply with code, to begin with
-    votes: int  # This many attempts that behave alike make a run sure.
+    votes: int  # This many attempts that behave alike make a run sure, if the tester's own is one of them.
+    drafts: int  # It takes this many if all are the engineer's, since those share their blind spots.
     jury: int  # most attempts to compare when they do not
 
 
-FUNCTION = Size(budget=26, room=1000, votes=3, jury=4)
-PROGRAM = Size(budget=10, room=3000, votes=2, jury=3)  # It costs ten times the tokens.
-PROJECT = Size(budget=6, room=1500, votes=2, jury=2)  # Its own tests decide, so few attempts are compared.
+FUNCTION = Size(budget=26, room=1000, votes=3, drafts=4, jury=4)
+PROGRAM = Size(budget=10, room=3000, votes=2, drafts=2, jury=3)  # It costs ten times the tokens.
+PROJECT = Size(budget=6, room=1500, votes=2, drafts=2, jury=2)  # Its own tests decide, so few are compared.
 STUCK = 6  # After this many attempts in a row that are alike, another will be too.
 PLAIN_TRIES = 3  # failed attempts before `--think auto` turns reasoning on
 PLAN_ROOM = 120  # tokens
@@ -150,6 +151,8 @@ def reason_to_stop(run: Run) -> str:
         return f"{first} of {len(passing)} attempts that pass the examples agree"
     if len(passing) >= run.size.jury and not passing[0].report.answered:
         return "no input gave an answer to compare"
+    if passing and not (searching or run.attempts[-1].report.passed) and patience(run.attempts) <= 0:
+        return f"only {len(passing)} of {len(run.attempts)} attempts passed the examples"
     if is_stuck(run.attempts):
         return f"{STUCK} attempts in a row came out the same"
     if not (run.strategy.repairs or run.strategy.resamples):
@@ -161,6 +164,11 @@ def is_stuck(attempts: Sequence[Attempt]) -> bool:
     """Whether the latest attempts are all the same code, or all fail in the same way."""
     latest = [attempt.code if attempt.report.passed else attempt.report.failure for attempt in attempts[-STUCK:]]
     return len(latest) == STUCK and len(set(latest)) == 1
+
+
+def patience(attempts: Sequence[Attempt]) -> int:
+    """How many more may fail before agreement is out of reach: two, and two for each attempt that passed."""
+    return 2 + 3 * len(trusted(attempts)) - len(attempts)
 
 
 def worth_repairing(run: Run) -> int | None:
@@ -205,11 +213,15 @@ def leaders(attempts: Sequence[Attempt]) -> tuple[int, int]:
     return first, second
 
 
+def votes_needed(run: Run) -> int:
+    return run.size.votes if any(attempt.route == "tester" for attempt in trusted(run.attempts)) else run.size.drafts
+
+
 def is_sure(run: Run) -> bool:
     """Whether enough attempts pass all that the agents can see, and agree on every input."""
     passing = trusted(run.attempts)
     first, second = leaders(passing)
-    return first >= run.size.votes and not second and passing[0].report.answered
+    return first >= votes_needed(run) and not second and passing[0].report.answered
 
 
 def agreement(attempts: Sequence[Attempt], chosen: Attempt) -> float | None:
@@ -237,8 +249,8 @@ def engineer(run: Run) -> None:
     """Add a repair, or else as many fresh drafts as are certain to be needed."""
     parent = worth_repairing(run)
     route: Route = "repair" if parent is not None else "plan" if run.plan and not run.attempts else "draft"
-    votes, _ = leaders(trusted(run.attempts))
-    wanted = max(1, min(run.size.votes - votes, run.calls.left)) if votes else 1
+    passing = len(trusted(run.attempts))
+    wanted = max(1, min(votes_needed(run) - passing, patience(run.attempts), run.calls.left)) if passing else 1
     for reply in run.calls.ask_all([engineer_call(run, route, parent, later) for later in range(wanted)]):
         add_attempt(run, reply, reply.text, route, parent)
 
@@ -249,20 +261,20 @@ def engineer_call(run: Run, route: Route, parent: int | None, later: int) -> Cal
     doing = f"writing attempt {len(run.attempts) + later + 1}"
     alone = not (strategy.repairs or strategy.resamples)
     old = None if parent is None else run.attempts[parent].code
+    earlier = later + sum(attempt.route == route for attempt in run.attempts)
     if parent is not None:
         prompt, doing = run.trial.repair_prompt(old or "", packages), f"repairing attempt {parent + 1}"
     elif alone and not brief.project:
         prompt = prompts.plain(brief, packages, strategy.shows_examples, strategy.reasons)
     else:
         so_far = run.attempts[best(run.attempts)].code if run.attempts else ""
-        prompt = run.trial.draft_prompt(so_far, run.plan if route == "plan" else "", packages)
+        prompt = run.trial.draft_prompt(so_far, run.plan if route == "plan" else "", earlier, packages)
         prompt += project_prompts.REASON * strategy.reasons
-    earlier = later + sum(attempt.route == route for attempt in run.attempts)
     stuck = len(run.attempts) >= PLAIN_TRIES and not trusted(run.attempts)
     # A single call gets the answer that its whole reply gives. Others end once their code has passed.
     return Call("engineer", doing, prompt, VARIED if parent is not None else temperature(run, earlier),
                 run.size.room, grows=True, hard=stuck,
-                enough=None if alone else lambda text: run.trial.has_passed(text, old))
+                enough=None if alone else lambda text: run.trial.has_code(text, old))
 
 
 def tester(run: Run) -> None:

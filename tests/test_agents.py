@@ -18,15 +18,16 @@ def attempt(text):
     """An attempt in short.
 
     "+" passes both examples, "~" one and "-" none. The letters are its answers to the inputs, where "x" raises.
-    "!" meets the tester's opinion, and "<0" repairs attempt 0.
+    "!" meets the tester's opinion, and "<0" repairs attempt 0. A "T" in front makes it the tester's own.
     """
-    text, _, parent = text.partition("<")
+    route = "tester" if text[0] == "T" else "repair" if "<" in text else "draft"
+    text, _, parent = text.lstrip("T").partition("<")
     letters, passes = text[1:].rstrip("!"), "-~+".index(text[0])
     facts = [Outcome("", "passed" if index < passes else "wrong value", got=letters) for index in range(2)]
     answers = [Outcome("", "exception" if letter == "x" else "passed", answer=letter) for letter in letters]
     opinions = [Outcome("", "passed" if "!" in text else "wrong value")]
     report = Report(passes == 2, (), facts, *((answers, opinions) if passes == 2 else ((), ())), parses=True)
-    return Attempt(text, Reply(""), "repair" if parent else "draft", int(parent) if parent else None, report=report)
+    return Attempt(text, Reply(""), route, int(parent) if parent else None, report=report)
 
 
 def run_with(attempts, inputs=("f(3)",), brief=BRIEF, **settings):
@@ -67,8 +68,16 @@ class Rules(unittest.TestCase):
         for attempts, settings, reason in [
                 ("+a!", {}, ""),
                 ("+a +a", {}, ""),
-                ("+a -b +a +a", {}, "3 independent attempts agree"),
-                ("+a +a +a", {"questions": 1}, ""),
+                ("+a T+a +a", {}, "3 independent attempts agree"),
+                ("+a T-b +a +a", {}, ""),
+                ("+a T-b +a +a +a", {}, "4 independent attempts agree"),
+                ("+a T+a +a", {"questions": 1}, ""),
+                ("+a -b -c -d", {}, ""),
+                ("+a -b -c -d -e", {}, "only 1 of 5"),
+                ("+a -b -c -d -e", {"questions": 1}, ""),
+                ("-b -c -d -e +a", {}, ""),
+                ("-b -c -d -e +a -f", {}, "only 1 of 6"),
+                ("-b -c -d -e +a +a -f", {}, ""),
                 ("+a +a! +a +a! +a +a", {"questions": 1}, ""),
                 ("+a " * 6, {"questions": 1}, "6 independent"),
                 ("+a +a +b", {}, ""),
@@ -87,8 +96,9 @@ class Rules(unittest.TestCase):
             self.assertTrue(found.startswith(reason) and bool(found) == bool(reason), (attempts, found))
 
     def test_sure_means_that_all_who_pass_agree(self):
-        for attempts, sure in [("+a +a +a", True), ("-b +a ~c +a +a", True), ("+a +a", False), ("+ax +ax +ax", True),
-                               ("+a +a +a +a +b", False), ("+x +x +x", False), ("-a -a -a", False)]:
+        for attempts, sure in [("+a T+a +a", True), ("+a +a +a", False), ("-b +a T~c +a +a +a", True),
+                               ("+a T+a", False), ("+ax T+ax +ax", True), ("+a T+a +a +a +b", False),
+                               ("+x T+x +x", False), ("-a T-a -a", False)]:
             self.assertEqual(agents.is_sure(run_with(attempts)), sure, attempts)
 
     def test_agreement_counts_only_attempts_that_pass(self):

@@ -32,12 +32,12 @@ class Solving(unittest.TestCase):
 class TheTeam(Solving):
     def test_all_three_speak_and_the_result_is_whole(self):
         result = self.solve(team(RIGHT))
-        self.assertEqual(self.roles, ["architect", "engineer", "tester", "engineer", "engineer"])
+        self.assertEqual(self.roles, ["architect", "engineer", "tester", "engineer", "engineer", "engineer"])
         self.assertEqual((result["sure"], result["disputes"], result["judged"]), (True, [], "apart"))
         self.assertEqual(result["files"], {"solution.py": result["code"]})
         self.assertEqual((result["passed"], result["source"], result["hidden"]["passed"]), (True, "live", 3))
-        self.assertEqual((result["usage"]["calls"], result["metrics"]["lloc"]), (5, 3))
-        self.assertEqual(["Lower it" in prompt for prompt in self.prompts], [False, True, False, False, False])
+        self.assertEqual((result["usage"]["calls"], result["metrics"]["lloc"]), (6, 3))
+        self.assertEqual(["Lower it" in prompt for prompt in self.prompts], [False, True] + [False] * 4)
         self.assertEqual(sorted(os.listdir(self.run_dir)), [
             "Dockerfile", "report.html", "requirements.txt", "result.json", "solution.py", "test_solution.py",
             "transcript.jsonl"])
@@ -48,6 +48,14 @@ class TheTeam(Solving):
         self.solve(team(WRONG, RIGHT))
         self.assertEqual(len({body["messages"][0]["content"] for body in self.requests}), 1)
         self.assertIn("data-science-101", os.path.commonprefix(self.prompts))
+
+    def test_each_fresh_draft_is_asked_for_in_other_words(self):
+        self.solve(team(RIGHT))
+        self.assertEqual(len(set(self.prompts)), 6)
+
+    def test_a_lone_pass_among_failures_ends_the_run_unsure(self):
+        result = self.solve(team(RIGHT, WRONG))
+        self.assertEqual((result["chosen"], len(result["attempts"]), result["sure"]), (0, 5, False))
 
     def test_the_testers_own_solution_is_an_attempt(self):
         result = self.solve(team(RIGHT, tests=block(f"{RIGHT}\nassert slugify('A') == 'a'")))
@@ -84,7 +92,7 @@ class TheTeam(Solving):
     def test_wrong_tests_neither_fail_code_nor_order_a_repair(self):
         tests = block("\n".join(f"assert slugify('X {n}') == 'X {n}'" for n in range(6)))
         result = self.solve(team(RIGHT, tests=tests))
-        self.assertEqual((result["sure"], result["tests"], result["usage"]["calls"]), (True, [], 5))
+        self.assertEqual((result["sure"], result["tests"], result["usage"]["calls"]), (True, [], 6))
 
     def test_an_input_that_raises_fails_nothing(self):
         code = "def root(x):\n    if x < 0:\n        raise ValueError(x)\n    return x ** 0.5"
@@ -105,6 +113,17 @@ class TheTeam(Solving):
         reply = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
         for strategy in ("direct", "sample"):
             self.assertEqual(len(self.solve([reply], "--strategy", strategy)["attempts"]), 1)
+
+    def test_a_long_argument_is_heard_out_until_an_attempt_has_passed(self):
+        doubts = "".join(f"Let me think about case {number} again.\n" for number in range(60))
+        result = self.solve({**team(), "engineer": [f"{block(WRONG)}\n{doubts}{block(RIGHT)}"]}, "--budget", 4)
+        self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [True, False])
+        brief = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
+        self.assertTrue(self.solve({**team(), "engineer": [brief]})["sure"])
+
+    def test_a_tester_that_runs_on_within_a_line_is_not_asked_again(self):
+        result = self.solve(team(RIGHT, tests="```python\nassert slugify('A') == 'a'\nassert slugify('" + "c5 " * 900))
+        self.assertEqual((self.roles.count("tester"), result["tests"]), (1, ["assert slugify('A') == 'a'"]))
 
     def test_a_cut_that_remains_is_named(self):
         result = self.solve([Text("```python\ndef slugify(title", "length")], "--strategy", "direct", "--max-tokens", 9,
@@ -131,7 +150,7 @@ class TheTeam(Solving):
 
     def test_each_role_may_have_its_own_model(self):
         self.solve(team(RIGHT), "--architect-model", "big", "--tester-model", "small")
-        self.assertEqual([body["model"] for body in self.requests], ["big", "m", "small", "m", "m"])
+        self.assertEqual([body["model"] for body in self.requests], ["big", "m", "small", "m", "m", "m"])
 
     def test_sampling_options_reach_every_call_and_seeds_differ(self):
         self.solve(team(WRONG, WRONG, RIGHT), "--temperature", 0.3, "--max-tokens", 77, "--seed", 5)
@@ -182,7 +201,7 @@ class HiddenChecks(Solving):
 
     def test_failing_them_is_reported_and_costs_no_further_call(self):
         result = self.solve(team(FITS_EXAMPLES), status=1)
-        self.assertEqual(len(self.roles), 5)
+        self.assertEqual(len(self.roles), 6)
         self.assertEqual((result["passed"], result["hidden"]["passed"], result["shown"]["passed"]), (False, 1, 2))
         self.assertIn("FAILED: 1 of 3 hidden checks", self.done.stderr)
 

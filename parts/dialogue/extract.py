@@ -25,6 +25,7 @@ SENTENCE = r"[A-Z][a-z']*(?:[ ,:!]|\.(?!\w))|[-*] |\*\*|\d+\. "
 PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?!{ASSIGNMENT})(?:{SENTENCE}).*\n?")
 DEMO_LINE = re.compile(r"print\(|assert ")
 MOST_PIECES = 200
+RAMBLE = 1200  # characters: about 300 tokens
 
 
 class Candidate(NamedTuple):
@@ -83,6 +84,14 @@ def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
         return False
     whole = _assembled(best, candidates, names, stubs.parsed(stub))
     return statements.bound(whole).issuperset(names) and not _awaits_more(whole)
+
+
+def rambles(text: str, names: Sequence[str], stub: str = "") -> bool:
+    """Whether a reply gave whole code, and has since gone on at length: for twice as long again, or more."""
+    if len(text) < RAMBLE or text.count("```") % 2:  # A block that has begun may end.
+        return False
+    ends = [fence.end() for fence in re.finditer(r"(?m)^```(?=\s)", text[:len(text) // 3])]
+    return any(finished(text[:end], names, stub) for end in ends)
 
 
 def _calls(line: str, names: Sequence[str]) -> bool:

@@ -2,13 +2,15 @@
 
 Two right programs may differ on an input that the description rules out, which would be a false
 dispute. So a whole argument is empty, zero or negative only if a known one is. Those `edges` are
-worth trying only where a user is there to say what they should give.
+worth trying only where a user is there to say what they should give. The items of a list are
+seldom ruled out unless the description says so, and they get negative values too.
 """
 
 from __future__ import annotations
 
 import ast
 import random
+import re
 import string
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ MOST = 60
 TRIES = 4  # for each input wanted, as a change may give a call that is known already
 LONGEST = 300  # characters in a call
 STRANGERS = (" ", " ", ".", "!", "_", "-", "0", "7")  # characters that examples tend to leave out
+UNSIGNED = re.compile(r"(?i)positive|non.?negative|natural")
 ANYTHING: tuple[object, ...] = (True, None, 0, -1, 2.0, "", "1", [])  # for a list that holds several types already
 
 
@@ -33,8 +36,12 @@ class Seed(NamedTuple):
         arguments = (f"{key}=" * bool(key) + _literal(value) for key, value in zip(self.keywords, self.values))
         return f"{self.name}({', '.join(arguments)})"
 
+    def changed(self, place: int, value: object) -> Seed:
+        return self._replace(values=[*self.values[:place], value, *self.values[place + 1:]])
 
-def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str], edges: bool = False) -> list[str]:
+
+def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str], edges: bool = False,
+           description: str = "") -> list[str]:
     """Variations on the calls of `names` in the examples, or if they have none, in the tester's inputs.
 
     >>> inputs(["assert f([1, 2]) == 3"], [], ["f"], edges=True)[0]
@@ -48,6 +55,8 @@ def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str
         found[_varied(chance.choice(seeds), seeds, chance).source()] = None
         if len(found) >= MOST:
             break
+    if not UNSIGNED.search(description):
+        found.update(dict.fromkeys(signed.source() for seed in seeds[:3] for signed in _signed(seed)))
     return [source for source in found if source not in known and len(source) <= LONGEST]
 
 
@@ -78,7 +87,15 @@ def _literal(value: Any) -> str:
 def _edges(seed: Seed) -> Iterator[Seed]:
     for place, value in enumerate(seed.values):
         for edge in (type(value)(), -value if type(value) in (int, float) else value):
-            yield seed._replace(values=[*seed.values[:place], edge, *seed.values[place + 1:]])
+            yield seed.changed(place, edge)
+
+
+def _signed(seed: Seed) -> Iterator[Seed]:
+    """Each list of numbers, with every other item negated."""
+    for place, value in enumerate(seed.values):
+        if isinstance(value, list) and all(type(item) in (int, float) for item in value):
+            for odd in (0, 1):
+                yield seed.changed(place, [-item if index % 2 == odd else item for index, item in enumerate(value)])
 
 
 def _varied(seed: Seed, seeds: Sequence[Seed], chance: random.Random) -> Seed:

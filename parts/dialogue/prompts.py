@@ -18,7 +18,8 @@ from parts.box.checks import Suite
 if TYPE_CHECKING:
     from tasks import Brief
 
-SYSTEM = "You write short, correct Python."
+# Told to be short, a small model writes one clever line, and gets it wrong.
+SYSTEM = "You write plain, correct Python, with simple loops and no docstrings."
 
 PLAN = """\
 {task}
@@ -28,14 +29,24 @@ As the architect, list the steps to solve it in at most four short lines. No cod
 DRAFT = """\
 {task}
 
-{plan}{allowed} Write the code in one ```python block."""
+{plan}{allowed} {order}"""
+
+# Without "end there", a small model that doubts its code argues with itself at length, and seldom mends it.
+CODE = "the code in one ```python block, and end there."
+# Asked in the same words, a model makes the same mistake. So drafts of a function take these routes in turn.
+ROUTES = (
+    f"In two sentences, name the rules and edge cases that are easy to miss. Then write {CODE}",
+    f"Write {CODE}",
+    "Write the code in one ```python block, one simple step a line, each under a short comment. End there.",
+    f"Follow the description literally, in the simplest way. Write {CODE}",
+)
 
 REPAIR = """\
 {task}
 
 {code}{faults}
 
-{allowed} Write the corrected code in one ```python block."""
+{allowed} Write the corrected code in one ```python block, and end there."""
 
 TESTS = """\
 {task}
@@ -60,8 +71,9 @@ def plan(brief: Brief) -> str:
     return PLAN.format(task=_task(brief))
 
 
-def draft(brief: Brief, packages: Sequence[str], plan: str = "") -> str:
-    return DRAFT.format(task=_task(brief), plan=plan and f"Plan:\n{plan}\n\n", allowed=_allowed(packages))
+def draft(brief: Brief, packages: Sequence[str], plan: str = "", turn: int = 0) -> str:
+    order = f"Write {CODE}" if plan or brief.previous or brief.kind != "function" else ROUTES[turn % len(ROUTES)]
+    return DRAFT.format(task=_task(brief), plan=plan and f"Plan:\n{plan}\n\n", order=order, allowed=_allowed(packages))
 
 
 def repair(brief: Brief, packages: Sequence[str], code: str, faults: Sequence[str]) -> str:

@@ -23,6 +23,8 @@ GIVEN = frozenset({"raises", "run"})  # The sandbox defines these.
 FEWEST = 2  # A block with fewer inputs is an example of use, and the tests are still to come.
 FEWEST_BESIDE = 4  # The same for a block that also holds a solution, counting only assertions.
 REPEATS = 3  # This many old assertions in a row, and the tester has nothing more to say.
+PLENTY = 10  # assertions on new inputs: twice what was asked for. A small model may go on varying one for ever.
+STUTTER = 100  # characters. An assertion that only repeats itself for this long, as a made-up hash does, will not end.
 
 
 def inputs(reply: str, names: Sequence[str]) -> list[str]:
@@ -57,7 +59,7 @@ def tests(reply: str, names: Sequence[str], examples: Sequence[Check] = (), modu
         suite = None
     found = _standing(_opinions(tested.nodes, [*names, "run"], suite), tested.theirs)
     found = [check for check in found if all(map(installed, packages.third_party([check], [module])))]
-    seen = {_question(example, names) for example in examples if isinstance(example, str)}
+    seen = _questions(examples, names)
     checks: list[Check] = []
     for check in found:
         if (question := _question(check, names)) not in seen:
@@ -82,10 +84,9 @@ def solution(reply: str, names: Sequence[str], stub: str = "") -> str:
     return code if statements.bound(statements.parsed(code)).issuperset(names) else ""
 
 
-def enough(reply: str, names: Sequence[str] = ()) -> bool:
-    """Whether the tester can stop: a block of tests has closed, or it has begun to repeat itself."""
-    asked = [line.partition(" == ")[0] for line in re.findall(r"(?m)^assert \w+\([^)].*(?=\n)", reply)]
-    if len(asked) > REPEATS and set(asked[-REPEATS:]) <= set(asked[:-REPEATS]) and "run(" not in asked[-1]:
+def enough(reply: str, names: Sequence[str] = (), examples: Sequence[Check] = ()) -> bool:
+    """Whether the tester can stop: a block of tests has closed, or it has nothing new to say."""
+    if _runs_on(reply, names, examples):
         return True
     if not (reply.rstrip().endswith("```") and reply.count("```") % 2 == 0):
         return False
@@ -111,6 +112,17 @@ def interface(code: str) -> tuple[tuple[str, ...], str]:
     objects = [node for node in nodes if isinstance(node, ast.Assign) and statements.binds(node) & registries]
     names = *sorted(statements.binds(*objects)), *(stub.name for stub in stubs)
     return names, "\n\n".join(map(ast.unparse, [*objects, *stubs]))
+
+
+def _runs_on(reply: str, names: Sequence[str], examples: Sequence[Check]) -> bool:
+    """Whether the tester repeats old assertions, or itself within one, or has written plenty."""
+    lines, unfinished = re.findall(r"(?m)^assert \w+\([^)].*(?=\n)", reply), reply.rpartition("\n")[2]
+    asked = [line.partition(" == ")[0] for line in lines]
+    if len(asked) > REPEATS and set(asked[-REPEATS:]) <= set(asked[:-REPEATS]) and "run(" not in asked[-1]:
+        return True
+    if unfinished.startswith("assert ") and unfinished[-STUTTER:] in unfinished[-STUTTER * 3 // 2:-1]:
+        return True
+    return len(lines) >= PLENTY and len(_questions(lines, names) - _questions(examples, names)) >= PLENTY
 
 
 def _hollowed(body: list[ast.stmt]) -> list[syntax.Definition]:
@@ -161,6 +173,10 @@ def _standing(pieces: Iterable[list[ast.stmt]], theirs: frozenset[str]) -> list[
     except RecursionError:  # What is nested too deeply to be printed ends the reading.
         pass
     return list(found)
+
+
+def _questions(checks: Sequence[Check], names: Sequence[str]) -> set[str]:
+    return {_question(check, names) for check in checks if isinstance(check, str)}
 
 
 def _question(check: str, names: Sequence[str]) -> str:

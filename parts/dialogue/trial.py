@@ -80,9 +80,9 @@ class Trial:
     def take_plan(self, reply: str, cut: bool) -> str:
         return plans.read(reply, cut)
 
-    def draft_prompt(self, best: str, plan: str, packages: Sequence[str]) -> str:
-        """A draft starts afresh, whatever the `best` attempt so far is."""
-        return prompts.draft(self.brief, packages, plan)
+    def draft_prompt(self, best: str, plan: str, turn: int, packages: Sequence[str]) -> str:
+        """A draft starts afresh, whatever the `best` attempt so far is. `turn` drafts came before it."""
+        return prompts.draft(self.brief, packages, plan, turn)
 
     def repair_prompt(self, code: str, packages: Sequence[str]) -> str:
         return prompts.repair(self.brief, packages, code, self.report(code).faults)
@@ -92,7 +92,7 @@ class Trial:
         return prompts.tests(self.brief, packages)
 
     def has_tests(self, reply: str) -> bool:
-        return proposals.enough(reply, self.brief.names)
+        return proposals.enough(reply, self.brief.names, self.brief.examples)
 
     def add_tests(self, reply: str, code: str) -> str:
         """Take the tester's inputs, and return its own solution, if it wrote one."""
@@ -128,9 +128,15 @@ class Trial:
             mends += dropped
         return code, mends
 
-    def has_passed(self, reply: str, parent: str | None = None) -> bool:
-        """Whether a reply that is still streaming holds whole code that passes the examples."""
+    def has_code(self, reply: str, parent: str | None = None) -> bool:
+        """Whether a reply that is still streaming can end: it holds whole code that passes the examples.
+
+        One that argues with itself may yet come right, so it is heard out while no attempt has passed.
+        After that it could only add a vote, which a fresh draft does for less.
+        """
         brief = self.brief
+        if extract.rambles(reply, brief.names, brief.stub) and any(each.passed for each in [*self._reports.values()]):
+            return True
         return (bool(brief.examples) and extract.finished(reply, brief.names, brief.stub)
                 and self._verdict(self.read(reply, parent)[0]).passed)
 
@@ -147,7 +153,7 @@ class Trial:
         self.tests += proposals.tests(reply, brief.names, written, brief.module, self._is_installed)
         if not any(isinstance(check, Suite) for check in brief.examples):  # The user's own tests settle it.
             proposed = [call for text in (*brief.kept, reply) for call in proposals.inputs(text, brief.names)]
-            varied = mutation.inputs(written, proposed, brief.names, self.edges)
+            varied = mutation.inputs(written, proposed, brief.names, self.edges, brief.description)
             self.inputs = list(dict.fromkeys([*proposed, *varied]))
         self._reports = {}
 

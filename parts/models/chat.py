@@ -61,9 +61,9 @@ class Model(Protocol):
             enough: Callable[[str], bool] | None = None) -> Reply:
         """One reply. Safe to call from many threads; raises EndpointError.
 
-        `on_text` is handed the text as it arrives. `enough` is shown the answer so far at line ends
-        and fences, and ends the stream by returning True. It is not asked about text that may be
-        reasoning, nor where hanging up would lose the counts of a paid service.
+        `on_text` is handed the text as it arrives. `enough` is shown the answer so far at line ends,
+        at fences and within a line that runs on, and ends the stream by returning True. It is not asked
+        about text that may be reasoning, nor where hanging up would lose the counts of a paid service.
         """
 
 

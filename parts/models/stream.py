@@ -20,6 +20,7 @@ from parts.models.chat import THINK_CLOSES, THINK_OPENS, Reply, Request, split_r
 from parts.models.faults import Fault
 
 EARLY_STOP_CHARACTERS = 32 * 1024  # Past this, rereading the text at every line costs more than it saves.
+LONG_LINE = 200  # characters. A line that runs on is looked at each time that it has grown by this much.
 REPEATS = 30  # Ollama hangs up, with no error, after this many equal tokens.
 SHORTEST_SECRET = 8  # A shorter key is a placeholder such as "none", and hiding it would damage code.
 # How a reply that is really reasoning is likely to begin, and how one that is not.
@@ -53,7 +54,7 @@ class Stream:
         self.usage: tuple[int, int] | None = None
         self.ending: protocols.Ending | None = None
         self.finish = self.unshown = ""
-        self.size = self.spent = 0
+        self.size = self.spent = self.unexamined = 0
         self.thought = self.satisfied = self.stopped_early = self.looped = False
 
     @property
@@ -130,7 +131,11 @@ class Stream:
         enough = self.listener.enough
         if not enough or self.ending or (self.listener.paid and not event.usage):
             return False
-        if not re.search("[\n`~]", event.text) or not (answer := self._settled_answer()):
+        self.unexamined += len(event.text)
+        if self.unexamined < LONG_LINE and not re.search("[\n`~]", event.text):
+            return False
+        self.unexamined = 0
+        if not (answer := self._settled_answer()):
             return False
         # A piece may run past the line end that matters.
         line = answer.rpartition("\n")[0]
@@ -161,7 +166,7 @@ class Stream:
         return text.replace(self.secret, faults.HIDDEN) if self.secret else text
 
     def _check_ending(self) -> None:
-        if not self.ending and len(self.recent) == REPEATS and len(set(self.recent)) == 1:
+        if not (self.ending or self.stopped_early) and len(self.recent) == REPEATS and len(set(self.recent)) == 1:
             self.looped = True
         if self.looped or self.stopped_early:
             return

@@ -51,7 +51,7 @@ class ProjectTrial:
         self._views[""] = self.focus.heed(self._view(""), plan if self.project.is_empty else reply)
         return plan
 
-    def draft_prompt(self, best: str, plan: str, packages: Sequence[str]) -> str:
+    def draft_prompt(self, best: str, plan: str, turn: int, packages: Sequence[str]) -> str:
         """Drafts start from the project as it was, until `best` has finished one part of the work."""
         if best != self._ground and self._has_finished_a_part(best):
             self._ground, self._drafts = best, 0
@@ -85,7 +85,7 @@ class ProjectTrial:
         self.changes[code] = change
         return code, change.notes
 
-    def has_passed(self, reply: str, parent: str | None = None) -> bool:
+    def has_code(self, reply: str, parent: str | None = None) -> bool:
         """Whether a reply that is still streaming has done the work. Only tests can show that."""
         return _has_closed(reply) and not self.brief.description and self.report(self.read(reply, parent)[0]).passed
 

@@ -39,6 +39,13 @@ class Inputs(unittest.TestCase):
         self.assertLessEqual({"f([], 'ab', 4)", "f([3, 1], '', 4)", "f([3, 1], 'ab', 0)", "f([3, 1], 'ab', -4)"},
                              set(mutation.inputs(examples, [], ["f"], edges=True)))
 
+    def test_a_list_gets_negative_items_unless_the_description_rules_them_out(self):
+        for example, description, negative in [("f([3, 1], 2)", "Add them.", True), ("f([(3, 1)])", "Add them.", False),
+                                               ("f([3, 1], 2)", "Add the non-negative numbers.", False)]:
+            found = mutation.inputs([example], [], ["f"], description=description)
+            self.assertEqual([source for source in found if "-" in source],
+                             ["f([-3, 1], 2)", "f([3, -1], 2)"] * negative)
+
     def test_they_are_the_same_every_time(self):
         self.assertEqual(*(mutation.inputs(["f({'a', 'b'})"], [], ["f"]) for _ in range(2)))
 

@@ -197,3 +197,14 @@ class Enough(unittest.TestCase):
     def test_repeats_end_it_but_a_sequence_does_not(self):
         self.assertTrue(proposals.enough("assert f(1) == 2\n" * 4, ["f"]))
         self.assertFalse(proposals.enough("s = f()\n" + "assert s.pop() == 1\n" * 9, ["f"]))
+
+    def test_running_on_ends_it_but_copied_examples_do_not_count(self):
+        lines = [f"assert f({number}) == 0\n" for number in range(13)]
+        for count, examples, expected in (9, [], False), (10, [], True), (12, lines[:3], False), (13, lines[:3], True):
+            self.assertEqual(proposals.enough("".join(lines[:count]), ["f"], examples), expected, count)
+
+    def test_a_stutter_ends_it_but_a_long_assertion_or_a_table_does_not(self):
+        for line, expected in [("assert f('a') == '9e" + "c5" * 80, True), ("assert f([" + "1, -1, " * 30, True),
+                               ("assert f('" + "c5" * 30, False), (f"assert f({list(range(90))}", False),
+                               ("TABLE = [" + "0, " * 90, False)]:
+            self.assertEqual(proposals.enough(f"```python\n{line}", ["f"]), expected, line)
