@@ -21,7 +21,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parts.cli.watcher import Watcher
-from parts.dialogue import disputes, project_prompts, prompts
+from parts.dialogue import disputes, plans, project_prompts, prompts
 from parts.dialogue.calls import Call, Calls
 from parts.dialogue.trial import Report, Trial, trial_for
 from parts.models.chat import Model, Reply
@@ -57,14 +57,13 @@ class Size(NamedTuple):
 
     budget: int  # most calls, whatever the strategy would allow
     room: int  # tokens for a reply with code, to begin with
-    votes: int  # This many attempts that behave alike make a run sure, if the tester's own is one of them.
-    drafts: int  # It takes this many if all are the engineer's, since those share their blind spots.
+    votes: int  # This many attempts that behave alike make a run sure, if all are the engineer's.
     jury: int  # most attempts to compare when they do not
 
 
-FUNCTION = Size(budget=26, room=1000, votes=3, drafts=4, jury=4)
-PROGRAM = Size(budget=10, room=3000, votes=2, drafts=2, jury=3)  # It costs ten times the tokens.
-PROJECT = Size(budget=6, room=1500, votes=2, drafts=2, jury=2)  # Its own tests decide, so few are compared.
+FUNCTION = Size(budget=26, room=1000, votes=4, jury=4)
+PROGRAM = Size(budget=10, room=3000, votes=2, jury=3)  # It costs ten times the tokens.
+PROJECT = Size(budget=6, room=1500, votes=2, jury=2)  # Its own tests decide, so few attempts are compared.
 STUCK = 6  # After this many attempts in a row that are alike, another will be too.
 PLAIN_TRIES = 3  # failed attempts before `--think auto` turns reasoning on
 PLAN_ROOM = 120  # tokens
@@ -214,7 +213,9 @@ def leaders(attempts: Sequence[Attempt]) -> tuple[int, int]:
 
 
 def votes_needed(run: Run) -> int:
-    return run.size.votes if any(attempt.route == "tester" for attempt in trusted(run.attempts)) else run.size.drafts
+    """Agreement between different routes means more: the tester's own saves a vote, and with the plan's, two."""
+    routes = {attempt.route for attempt in trusted(run.attempts)}
+    return max(2, run.size.votes - ("tester" in routes) - ({"plan", "tester"} <= routes))
 
 
 def is_sure(run: Run) -> bool:
@@ -240,7 +241,7 @@ def architect(run: Run) -> str:
     prompt, room = run.trial.plan_prompt(), PLAN_ROOM * run.size.room // FUNCTION.room
     if not prompt:  # In a project, the tests may have shown the place already.
         return ""
-    reply = run.calls.ask(Call("architect", "planning", prompt, temperature(run, 0), room))
+    reply = run.calls.ask(Call("architect", "planning", prompt, temperature(run, 0), room, enough=plans.is_over))
     run.notice_files(reply.text)
     return run.trial.take_plan(reply.text, reply.cut)
 

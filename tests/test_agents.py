@@ -18,10 +18,10 @@ def attempt(text):
     """An attempt in short.
 
     "+" passes both examples, "~" one and "-" none. The letters are its answers to the inputs, where "x" raises.
-    "!" meets the tester's opinion, and "<0" repairs attempt 0. A "T" in front makes it the tester's own.
+    "!" meets the tester's opinion, and "<0" repairs attempt 0. A "P" or "T" in front is its route.
     """
-    route = "tester" if text[0] == "T" else "repair" if "<" in text else "draft"
-    text, _, parent = text.lstrip("T").partition("<")
+    route = {"P": "plan", "T": "tester"}.get(text[0], "repair" if "<" in text else "draft")
+    text, _, parent = text.lstrip("PT").partition("<")
     letters, passes = text[1:].rstrip("!"), "-~+".index(text[0])
     facts = [Outcome("", "passed" if index < passes else "wrong value", got=letters) for index in range(2)]
     answers = [Outcome("", "exception" if letter == "x" else "passed", answer=letter) for letter in letters]
@@ -97,7 +97,8 @@ class Rules(unittest.TestCase):
 
     def test_sure_means_that_all_who_pass_agree(self):
         for attempts, sure in [("+a T+a +a", True), ("+a +a +a", False), ("-b +a T~c +a +a +a", True),
-                               ("+a T+a", False), ("+ax T+ax +ax", True), ("+a T+a +a +a +b", False),
+                               ("P+a T+a", True), ("P+a T+b", False), ("P+a +a +a", False), ("P-a T+a +a", False),
+                               ("T+a", False), ("+ax T+ax +ax", True), ("+a T+a +a +a +b", False),
                                ("+x T+x +x", False), ("-a T-a -a", False)]:
             self.assertEqual(agents.is_sure(run_with(attempts)), sure, attempts)
 

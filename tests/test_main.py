@@ -10,7 +10,7 @@ import unittest
 
 import tasks
 from tests.scripts import FITS_EXAMPLES, RIGHT, SHARP_TESTS, WRONG, block, team
-from tests.server import Raw, Server, Text, role_of
+from tests.server import Raw, Server, Text, delta, role_of, sse
 from tests.support import cli, command, environment, folder, heed_ctrl_c
 
 
@@ -59,8 +59,8 @@ class TheTeam(Solving):
 
     def test_the_testers_own_solution_is_an_attempt(self):
         result = self.solve(team(RIGHT, tests=block(f"{RIGHT}\nassert slugify('A') == 'a'")))
-        self.assertEqual([attempt["kind"] for attempt in result["attempts"]], ["plan", "tester", "draft"])
-        self.assertEqual((result["sure"], result["usage"]["calls"]), (True, 4))
+        self.assertEqual([attempt["kind"] for attempt in result["attempts"]], ["plan", "tester"])
+        self.assertEqual((result["sure"], result["usage"]["calls"]), (True, 3))
 
     def test_an_input_exposes_a_bug_that_the_examples_miss(self):
         result = self.solve(team(FITS_EXAMPLES, RIGHT, tests=SHARP_TESTS))
@@ -120,6 +120,14 @@ class TheTeam(Solving):
         self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [True, False])
         brief = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
         self.assertTrue(self.solve({**team(), "engineer": [brief]})["sure"])
+
+    def test_the_plan_ends_with_its_list(self):
+        steps = "1. Lower it.\n2. Clean it.\n3. Split it.\n4. Join it."
+        pieces = delta(f"{steps}\n\n"), delta("In"), delta(" short.", "stop")
+        with Server({**team(RIGHT), "architect": [Raw(200, sse(*pieces))]},
+                    props={"total_slots": 1, "chat_template": "enable_thinking"}) as server:
+            done = cli("--task", "slugify", "--model", "m", "--base-url", f"{server.url}/v1", "--json", cwd=folder(self))
+        self.assertEqual(json.loads(done.stdout)["plan"], steps)
 
     def test_a_tester_that_runs_on_within_a_line_is_not_asked_again(self):
         result = self.solve(team(RIGHT, tests="```python\nassert slugify('A') == 'a'\nassert slugify('" + "c5 " * 900))

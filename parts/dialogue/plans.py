@@ -7,6 +7,16 @@ import re
 from parts.dialogue import fences
 
 SENTENCE_END = re.compile(r"(?<=\D[.!?])\s|\n")
+FOUR_STEPS = re.compile(r"(?m)(?:^\d\. .*[^:\n]\n){4}\n\Z")
+
+
+def is_over(reply: str) -> bool:
+    r"""Whether the list of steps has ended. What a small model adds to it only says the same again.
+
+    >>> is_over("1. a.\n2. b.\n3. c.\n4. d.\n\n"), is_over("1. a.\n2. b.\n3. c.\n4. d.\n"), is_over("1. a.\n\n")
+    (True, False, False)
+    """
+    return bool(FOUR_STEPS.search(reply))
 
 
 def read(reply: str, cut: bool) -> str:

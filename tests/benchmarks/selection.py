@@ -5,6 +5,8 @@
 SAMPLES holds {"task_id", "solutions"} lines, and each BENCHMARK is a file of EvalPlus's. Each task's samples are used
 in blocks of ten. Every row runs `agents.solve` itself, in the real sandbox. A recording cannot plan or propose inputs,
 so the architect and the tester say nothing, and a repair is the next sample. The reference solution answers --ask.
+In the row "as routes", the first two samples pass for the plan's attempt and the tester's own, though they are no more
+independent than the rest.
 """
 
 import argparse
@@ -26,6 +28,7 @@ WAYS = {
     "the first sample": agents.Settings("direct"),
     "`sample`": agents.Settings("sample", BLOCK),
     "`team`": agents.Settings("team", BLOCK + 2),
+    "`team`, as routes": agents.Settings("team", BLOCK + 1),
     "`team --ask 2`": agents.Settings("team", BLOCK + 2, questions=2),
 }
 
@@ -67,8 +70,9 @@ def rows(task, samples, user, box):
     """(way, solved, sure, samples used, questions, credibility) for one block."""
     records = [{"role": "architect", "reply": ""}, {"role": "tester", "reply": ""},
                *({"role": "engineer", "reply": f"```python\n{code}\n```"} for code in samples)]
+    routed = [{"role": "architect", "reply": "Solve it."}, records[2], {**records[3], "role": "tester"}, *records[4:]]
     for way, settings in WAYS.items():
-        run = agents.Run(task.brief, transcript.Replay(records), box, settings, user)
+        run = agents.Run(task.brief, transcript.Replay(routed if "routes" in way else records), box, settings, user)
         agents.solve(run)
         kept, sure = run.attempts[agents.best(run.attempts)], agents.is_sure(run)
         score = wiring.measurements(run, kept, sure)["credibility"]["score"] if kept.report.passed else None
