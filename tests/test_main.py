@@ -73,6 +73,12 @@ class TheTeam(Solving):
         self.assertIn("Where attempts differ", (self.run_dir / "report.html").read_text("utf-8"))
         self.assertLess(result["credibility"]["score"], self.solve(team(WRONG, RIGHT))["credibility"]["score"] - 15)
 
+    def test_an_input_that_was_never_tried_is_no_dispute(self):
+        hangs = RIGHT.replace("    return", "    while title.startswith('slow'):\n        pass\n    return")
+        slow = [f"slugify('slow {number}')" for number in range(4)]
+        result = self.solve(team(hangs, RIGHT, tests=block("\n".join([*slow, "slugify('a')"]))))
+        self.assertEqual([dispute["call"] for dispute in result["disputes"]], slow)
+
     def test_attempts_that_failed_cost_no_credibility(self):
         first, later = (self.solve(team(*codes))["credibility"]["score"] for codes in ([RIGHT], [WRONG, WRONG, RIGHT]))
         self.assertAlmostEqual(first, later, delta=1)
@@ -118,6 +124,11 @@ class TheTeam(Solving):
         doubts = "".join(f"Let me think about case {number} again.\n" for number in range(60))
         result = self.solve({**team(), "engineer": [f"{block(WRONG)}\n{doubts}{block(RIGHT)}"]}, "--budget", 4)
         self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [True, False])
+        endless = {**team(), "engineer": [f"{block(WRONG)}\n{doubts}{doubts.upper()}{block(RIGHT)}", block(RIGHT)]}
+        for strategy, attempts in ("sample", 2), ("direct", 1):
+            self.home = None
+            with self.subTest(strategy):
+                self.assertEqual(len(self.solve(endless, "--strategy", strategy)["attempts"]), attempts)
         brief = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
         self.assertTrue(self.solve({**team(), "engineer": [brief]})["sure"])
 

@@ -20,6 +20,7 @@ class Suite(NamedTuple):
     runner: Literal["unittest", "pytest"] = "unittest"
 
 
+NOT_TRIED = "not tried, as so many before it ran out of time"  # the error of a check that was given up
 Check = Union[str, Suite]  # A string is Python that raises if the code is wrong.
 
 

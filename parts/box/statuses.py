@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from parts.box import watch
-from parts.box.checks import Outcome, Status
+from parts.box.checks import NOT_TRIED, Outcome, Status
 from parts.errors import InputError
 
 # What an exception says about a failure, most telling first. Any other is just an "exception".
@@ -35,7 +35,7 @@ LIMITS = {
     "disk": (f"kept more than {watch.DISK // watch.MB} MB, or {watch.FILES:,} files, on disk", "EFBIG"),
     "threads": (f"started more than {watch.THREADS} threads", "no-thread"),
 }
-GIVEN_UP = {"raised": ("not tried, as so many before it ran out of time", "timeout", 0, "", "")}
+GIVEN_UP = {"raised": (NOT_TRIED, "timeout", 0, "", "")}
 
 
 def of(kinds: str) -> Status:

@@ -9,6 +9,7 @@ import string
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from parts.box.checks import NOT_TRIED
 from parts.terminal import count
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def found(reports: Sequence[Report]) -> list[Dispute]:
         camps: dict[str, list[int]] = {}
         for index, outcome in zip(voters, outcomes):
             camps.setdefault(outcome.answer, []).append(index)
-        if len(camps) > 1:
+        if len(camps) > 1 and not any(outcome.error == NOT_TRIED for outcome in outcomes):
             said = dict(zip(voters, map(_said, outcomes)))
             disputes.append({"call": outcomes[0].check, "answers": [
                 {"answer": said[camp[0]], "attempts": camp} for camp in sorted(camps.values(), key=len, reverse=True)]})

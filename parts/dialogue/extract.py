@@ -25,7 +25,6 @@ SENTENCE = r"[A-Z][a-z']*(?:[ ,:!]|\.(?!\w))|[-*] |\*\*|\d+\. "
 PROSE_LINE = re.compile(rf"(?m)({fences.TRIPLE_QUOTED})|^(?!{ASSIGNMENT})(?:{SENTENCE}).*\n?")
 DEMO_LINE = re.compile(r"print\(|assert ")
 MOST_PIECES = 200
-RAMBLE = 1200  # characters: about 300 tokens
 
 
 class Candidate(NamedTuple):
@@ -86,9 +85,12 @@ def finished(text: str, names: Sequence[str], stub: str = "") -> bool:
     return statements.bound(whole).issuperset(names) and not _awaits_more(whole)
 
 
-def rambles(text: str, names: Sequence[str], stub: str = "") -> bool:
-    """Whether a reply gave whole code, and has since gone on at length: for twice as long again, or more."""
-    if len(text) < RAMBLE or text.count("```") % 2:  # A block that has begun may end.
+def rambles(text: str, length: int, names: Sequence[str], stub: str = "") -> bool:
+    """Whether a reply has reached `length`, although it gave whole code in its first third.
+
+    A block that has begun may end. Without `names`, nothing shows that a program has no more files to come.
+    """
+    if len(text) < length or text.count("```") % 2 or not names:
         return False
     ends = [fence.end() for fence in re.finditer(r"(?m)^```(?=\s)", text[:len(text) // 3])]
     return any(finished(text[:end], names, stub) for end in ends)

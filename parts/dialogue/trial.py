@@ -21,6 +21,8 @@ NO_CODE = "The reply held no Python code. Reply with all of the code in one ```p
 DOES_NOTHING = "The code does nothing. Write all of it."
 MOST_FAULTS = 3
 OPINION_SECONDS = 2.0  # A model's test may ask for far too much.
+# Characters of a reply that argues with its own code. SmolLM3-3B's go on for thousands of tokens, and end wrong.
+RAMBLE, RAMBLE_FOR_A_VOTE = 4000, 1200
 NEVER_MEANT = ("NameError", "ImportError", "ModuleNotFoundError")  # No input excuses these.
 
 
@@ -129,13 +131,12 @@ class Trial:
         return code, mends
 
     def has_code(self, reply: str, parent: str | None = None) -> bool:
-        """Whether a reply that is still streaming can end: it holds whole code that passes the examples.
+        """Whether a reply that is still streaming can end: it holds whole code that passes the examples, or it rambles.
 
-        One that argues with itself may yet come right, so it is heard out while no attempt has passed.
-        After that it could only add a vote, which a fresh draft does for less.
+        One that doubts its code may yet mend it. That is worth less once another attempt has passed.
         """
-        brief = self.brief
-        if extract.rambles(reply, brief.names, brief.stub) and any(each.passed for each in [*self._reports.values()]):
+        brief, has_one = self.brief, any(report.passed for report in [*self._reports.values()])
+        if extract.rambles(reply, RAMBLE_FOR_A_VOTE if has_one else RAMBLE, brief.names, brief.stub):
             return True
         return (bool(brief.examples) and extract.finished(reply, brief.names, brief.stub)
                 and self._verdict(self.read(reply, parent)[0]).passed)

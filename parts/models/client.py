@@ -108,7 +108,7 @@ class Call:
             return False
         if not self.reasons and (stream.shows_reasoning or stream.hints_at_reasoning):
             self.reasons = True
-        elif self.request.grows and not self.grown and not stream.reply().still_thinking:
+        elif self.request.grows and not self.grown and _makes_progress(stream.reply()):
             self.grown = True
         return self._room() > self.cap * 5 // 4 and self._again(f"cut at {self.cap:,} tokens, so it gets more room")
 
@@ -179,3 +179,9 @@ class Call:
     def _opening(self) -> Opening:
         learnt = self.model.openings.get(self.request.think, "unknown")
         return "plain" if self.traits.plain_when_off and not self.reasons and learnt != "hidden" else learnt
+
+
+def _makes_progress(reply: Reply) -> bool:
+    """Whether a cut reply was still at its answer. One that has closed a block of code and is mostly talk was not."""
+    pieces = reply.text.split("```")
+    return not reply.still_thinking and (len(pieces) < 3 or 2 * sum(map(len, pieces[1::2])) > len(reply.text))

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from tests.support import command
 
-MOST_TOKENS = 1500  # for one of Aider's replies, which may otherwise loop until the context is full
+MOST_TOKENS = 1500  # for one reply to either tool, which may otherwise loop until the context is full
 
 
 def counting_proxy(url, usages):
@@ -93,7 +93,7 @@ def aider(args, name, folder):
 def threehats(args, name, folder):
     done = subprocess.run(command("--project", folder, "--apply", "--python", args.python, "--base-url", args.url,
                                   "--model", args.model, "--seed", 1, "--timeout", 5, "--json",
-                                  "--out", folder.with_suffix(".run")),
+                                  "--max-tokens", MOST_TOKENS, "--out", folder.with_suffix(".run")),
                           capture_output=True, text=True)
     folder.with_suffix(".log").write_text(done.stderr)
     return json.loads(done.stdout)["usage"]

@@ -39,6 +39,12 @@ class Growing(EndpointCase):
         self.assertEqual((reply.text, reply.cut, reply.completion_tokens), (methods(1100), False, 4096 + 4403))
         self.assertEqual(self.values_of("max_tokens"), [4096, 16384])
 
+    def test_talk_after_the_code_earns_no_more_room_but_a_second_block_does(self):
+        talk = "".join(f"Or perhaps {number}.\n" for number in range(1500))
+        for rest, caps in (talk, [4096]), (f"```python\n{methods(1100)}```", [4096, 16384]):
+            self.openai(obeying(f"{CODE}\n{rest}")).ask(GROWS)
+            self.assertEqual(self.values_of("max_tokens"), caps)
+
     def test_growth_ends_and_the_cut_is_named(self):
         reply = self.openai(Text("and so", "length")).ask(GROWS._replace(max_tokens=2000))
         self.assertEqual((reply.cut, reply.still_thinking, self.values_of("max_tokens")), (True, False, [8000, 32000]))
