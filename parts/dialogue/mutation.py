@@ -2,8 +2,8 @@
 
 Two right programs may differ on an input that the description rules out, which would be a false
 dispute. So a whole argument is empty, zero or negative only if a known one is. Those `edges` are
-worth trying only where a user is there to say what they should give. The items of a list are
-seldom ruled out unless the description says so, and they get negative values too.
+worth trying only where a user is there to say what they should give. Negative items in a list,
+and lists of different lengths, are tried unless the description rules them out.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import random
 import re
 import string
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from parts.analysis import statements, syntax
@@ -22,6 +23,7 @@ TRIES = 4  # for each input wanted, as a change may give a call that is known al
 LONGEST = 300  # characters in a call
 STRANGERS = (" ", " ", ".", "!", "_", "-", "0", "7")  # characters that examples tend to leave out
 UNSIGNED = re.compile(r"(?i)positive|non.?negative|natural")
+PAIRED = re.compile(r"(?i)(equal|same) (length|size)")
 ANYTHING: tuple[object, ...] = (True, None, 0, -1, 2.0, "", "1", [])  # for a list that holds several types already
 
 
@@ -50,14 +52,21 @@ def inputs(examples: Sequence[str], proposed: Sequence[str], names: Sequence[str
     seeds = _seeds(examples, names) or _seeds(proposed, names)
     chance = random.Random(0)  # The same inputs every time, so that a replay is exact.
     known = {seed.source() for seed in seeds}
-    found = dict.fromkeys(edge.source() for seed in seeds[:3] if edges for edge in _edges(seed))
-    for _ in range(MOST * TRIES if seeds else 0):
-        found[_varied(chance.choice(seeds), seeds, chance).source()] = None
+    tried = chain((edge for seed in seeds[:3] if edges for edge in _edges(seed)),
+                  (_varied(chance.choice(seeds), seeds, chance) for _ in range(MOST * TRIES if seeds else 0)))
+    in_pairs = PAIRED.search(description) and all(map(_is_even, seeds))
+    found: dict[str, None] = {}
+    for seed in filter(_is_even, tried) if in_pairs else tried:
+        found[seed.source()] = None
         if len(found) >= MOST:
             break
     if not UNSIGNED.search(description):
         found.update(dict.fromkeys(signed.source() for seed in seeds[:3] for signed in _signed(seed)))
     return [source for source in found if source not in known and len(source) <= LONGEST]
+
+
+def _is_even(seed: Seed) -> bool:
+    return len({len(value) for value in seed.values if isinstance(value, (list, tuple, str))}) <= 1
 
 
 def _seeds(checks: Sequence[str], names: Sequence[str]) -> list[Seed]:

@@ -46,6 +46,13 @@ class Inputs(unittest.TestCase):
             self.assertEqual([source for source in found if "-" in source],
                              ["f([-3, 1], 2)", "f([3, -1], 2)"] * negative)
 
+    def test_lengths_stay_equal_where_the_description_and_the_examples_say_so(self):
+        for example, description, even in [("f([3, 1], [2, 2])", "Add lists of equal length.", True),
+                                           ("f([3, 1], [2, 2])", "Add the lists.", False),
+                                           ("f([3, 1], [2])", "Tell whether they have the same length.", False)]:
+            found = [arguments(source) for source in mutation.inputs([example], [], ["f"], description=description)]
+            self.assertEqual((all(len(one) == len(other) for one, other in found), len(found) > 40), (even, True))
+
     def test_they_are_the_same_every_time(self):
         self.assertEqual(*(mutation.inputs(["f({'a', 'b'})"], [], ["f"]) for _ in range(2)))
 
