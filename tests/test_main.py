@@ -14,6 +14,12 @@ from tests.server import Raw, Server, Text, delta, role_of, sse
 from tests.support import cli, command, environment, folder, heed_ctrl_c
 
 
+def argument(lines):
+    """A reply that gives wrong code, doubts it for so many lines, and then mends it."""
+    doubts = "".join(f"Let me think about case {number} again.\n" for number in range(lines))
+    return f"{block(WRONG)}\n{doubts}{block(RIGHT)}"
+
+
 class Solving(unittest.TestCase):
     def solve(self, script, *args, task=("--task", "slugify"), status=0, stdin=""):
         self.home = getattr(self, "home", None) or folder(self)
@@ -121,23 +127,22 @@ class TheTeam(Solving):
             self.assertEqual(len(self.solve([reply], "--strategy", strategy)["attempts"]), 1)
 
     def test_a_long_argument_is_heard_out_until_an_attempt_has_passed(self):
-        doubts = "".join(f"Let me think about case {number} again.\n" for number in range(60))
-        result = self.solve({**team(), "engineer": [f"{block(WRONG)}\n{doubts}{block(RIGHT)}"]}, "--budget", 4)
+        result = self.solve({**team(), "engineer": [argument(60)]}, "--budget", 4)
         self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [True, False])
-        endless = {**team(), "engineer": [f"{block(WRONG)}\n{doubts}{doubts.upper()}{block(RIGHT)}", block(RIGHT)]}
-        for strategy, attempts in ("sample", 2), ("direct", 1):
-            self.home = None
-            with self.subTest(strategy):
-                self.assertEqual(len(self.solve(endless, "--strategy", strategy)["attempts"]), attempts)
-        brief = f"{block(WRONG)}\nNo, that is wrong:\n{block(RIGHT)}"
-        self.assertTrue(self.solve({**team(), "engineer": [brief]})["sure"])
+        self.assertTrue(self.solve({**team(), "engineer": [argument(20)]})["sure"])
+
+    def test_a_very_long_one_gives_way_to_the_next_draft_if_there_is_one(self):
+        result = self.solve([block(WRONG), argument(130), block(RIGHT)], "--strategy", "sample")
+        self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [False, False, True])
+        self.assertTrue(self.solve([argument(130)], "--strategy", "direct")["passed"])
 
     def test_the_plan_ends_with_its_list(self):
         steps = "1. Lower it.\n2. Clean it.\n3. Split it.\n4. Join it."
         pieces = delta(f"{steps}\n\n"), delta("In"), delta(" short.", "stop")
         with Server({**team(RIGHT), "architect": [Raw(200, sse(*pieces))]},
                     props={"total_slots": 1, "chat_template": "enable_thinking"}) as server:
-            done = cli("--task", "slugify", "--model", "m", "--base-url", f"{server.url}/v1", "--json", cwd=folder(self))
+            done = cli("--task", "slugify", "--model", "m", "--base-url", f"{server.url}/v1", "--json",
+                       cwd=folder(self))
         self.assertEqual(json.loads(done.stdout)["plan"], steps)
 
     def test_a_tester_that_runs_on_within_a_line_is_not_asked_again(self):

@@ -86,6 +86,20 @@ SHAPES = {
 }
 
 
+class Rambling(unittest.TestCase):
+    def test_only_talk_long_after_whole_code_counts(self):
+        code, talk = "```python\ndef f(x):\n    return x\n```\n", "Or not.\n" * 20
+        program = "```python\nif __name__ == '__main__':\n    print(1)\n```\n"
+        for why, text, names, expected in [
+                ("talk after the code", code + talk, ["f"], True),
+                ("still short", code + talk[:40], ["f"], False),
+                ("talk before the code", talk + code, ["f"], False),
+                ("another name is still to come", code + talk, ["f", "g"], False),
+                ("a block has begun", code + talk + code[:20], ["f"], False),
+                ("a program may have more files", program + talk, [], False)]:
+            self.assertEqual(extract.rambles(text, 100, names), expected, why)
+
+
 class Shapes(unittest.TestCase):
     def test_every_shape_gives_the_function(self):
         for shape, reply in SHAPES.items():
