@@ -102,6 +102,11 @@ class Rules(unittest.TestCase):
                                ("+x T+x +x", False), ("-a T-a -a", False)]:
             self.assertEqual(agents.is_sure(run_with(attempts)), sure, attempts)
 
+    def test_one_attempt_alone_is_never_sure(self):
+        run = run_with("T+a")
+        run.size = agents.PROGRAM
+        self.assertFalse(agents.is_sure(run))
+
     def test_agreement_counts_only_attempts_that_pass(self):
         for attempts, share in [("+a", None), ("+a -b -c", None), ("+a -b +a", 1), ("+a +b +a", 0.5)]:
             found = run_with(attempts).attempts

@@ -134,7 +134,12 @@ class TheTeam(Solving):
     def test_a_very_long_one_gives_way_to_the_next_draft_if_there_is_one(self):
         result = self.solve([block(WRONG), argument(130), block(RIGHT)], "--strategy", "sample")
         self.assertEqual([attempt["report"]["passed"] for attempt in result["attempts"]], [False, False, True])
-        self.assertTrue(self.solve([argument(130)], "--strategy", "direct")["passed"])
+
+    def test_a_model_that_always_argues_at_length_is_heard_out_in_the_end(self):
+        for options, attempts in ((), 6), (("--budget", 5), 4), (("--strategy", "direct"), 1):
+            result = self.solve({**team(tests=block(WRONG)), "engineer": [argument(130)]}, "--think", "off",
+                                *options)
+            self.assertEqual(result["chosen"] + 1, attempts)
 
     def test_the_plan_ends_with_its_list(self):
         steps = "1. Lower it.\n2. Clean it.\n3. Split it.\n4. Join it."

@@ -52,6 +52,8 @@ class Inputs(unittest.TestCase):
                                            ("f([3, 1], [2])", "Tell whether they have the same length.", False)]:
             found = [arguments(source) for source in mutation.inputs([example], [], ["f"], description=description)]
             self.assertEqual((all(len(one) == len(other) for one, other in found), len(found) > 40), (even, True))
+        self.assertEqual(mutation.inputs([example], [], ["f"], description=description),
+                         mutation.inputs([example], [], ["f"]))
 
     def test_they_are_the_same_every_time(self):
         self.assertEqual(*(mutation.inputs(["f({'a', 'b'})"], [], ["f"]) for _ in range(2)))
