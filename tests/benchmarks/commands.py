@@ -62,7 +62,7 @@ def cases(data, folder):
     """(label, arguments, runs, script)"""
     yield from ((f"`{word}`", [word], 20, None) for word in ("--help", "tasks"))
     solve = ["--task", "slugify", "--model", "m"]
-    yield "solve slugify, `team`, 5 calls", solve, 20, None
+    yield "solve slugify, `team`, 6 calls", solve, 20, None
     wrong = team(*(f"{WRONG} + '{number}'" for number in range(12)))
     yield "the same, 12 calls that fail", solve, 5, wrong
     yield "solve by replay", ["--task", "slugify", "--replay", ROOT / "parts/cli/slugify.jsonl"], 5, None
