@@ -271,11 +271,11 @@ def engineer_call(run: Run, route: Route, parent: int | None, later: int) -> Cal
         so_far = run.attempts[best(run.attempts)].code if run.attempts else ""
         prompt = run.trial.draft_prompt(so_far, run.plan if route == "plan" else "", earlier, packages)
         prompt += project_prompts.REASON * strategy.reasons
-    stuck = len(run.attempts) >= PLAIN_TRIES and not trusted(run.attempts)
+    none_passed = not trusted(run.attempts)
     # A single call, or a last chance, gets the answer that its whole reply gives. Others may be ended early.
-    last = not trusted(run.attempts) and (run.calls.left == 1 or is_stuck(run.attempts + run.attempts[-1:]))
+    last = none_passed and (run.calls.left == 1 or is_stuck(run.attempts + run.attempts[-1:]))
     return Call("engineer", doing, prompt, VARIED if parent is not None else temperature(run, earlier),
-                run.size.room, grows=True, hard=stuck,
+                run.size.room, grows=True, hard=none_passed and len(run.attempts) >= PLAIN_TRIES,
                 enough=None if alone or last else lambda text: run.trial.has_code(text, old))
 
 

@@ -109,11 +109,10 @@ def _signed(seed: Seed) -> Iterator[Seed]:
 
 def _varied(seed: Seed, seeds: Sequence[Seed], chance: random.Random) -> Seed:
     alike = [other.values for other in seeds if other[:2] == seed[:2]]
-    values = list(seed.values)
     for _ in range(chance.choice((1, 1, 2, 3, 5, 8))):
-        place = chance.randrange(len(values))
-        values[place] = _changed(values[place], [other[place] for other in alike], chance)
-    return seed._replace(values=values)
+        place = chance.randrange(len(seed.values))
+        seed = seed.changed(place, _changed(seed.values[place], [other[place] for other in alike], chance))
+    return seed
 
 
 def _changed(value: Any, peers: Sequence[Any], chance: random.Random) -> Any:

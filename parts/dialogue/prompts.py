@@ -33,12 +33,13 @@ DRAFT = """\
 
 # Without "end there", a small model that doubts its code argues with itself at length, and seldom mends it.
 CODE = "the code in one ```python block, and end there."
+WRITE = f"Write {CODE}"
 # Asked in the same words, a model makes the same mistake. So drafts of a function take these routes in turn.
 ROUTES = (
     f"In two sentences, name the rules and edge cases that are easy to miss. Then write {CODE}",
-    f"Write {CODE}",
+    WRITE,
     "Write the code in one ```python block, one simple step a line, each under a short comment. End there.",
-    f"Follow the description literally, in the simplest way. Write {CODE}",
+    f"Follow the description literally, in the simplest way. {WRITE}",
 )
 
 REPAIR = """\
@@ -72,7 +73,7 @@ def plan(brief: Brief) -> str:
 
 
 def draft(brief: Brief, packages: Sequence[str], plan: str = "", turn: int = 0) -> str:
-    order = f"Write {CODE}" if plan or brief.previous or brief.kind != "function" else ROUTES[turn % len(ROUTES)]
+    order = WRITE if plan or brief.previous or brief.kind != "function" else ROUTES[turn % len(ROUTES)]
     return DRAFT.format(task=_task(brief), plan=plan and f"Plan:\n{plan}\n\n", order=order, allowed=_allowed(packages))
 
 
